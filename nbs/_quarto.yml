@@ -1,0 +1,59 @@
+project:
+  type: website
+  output-dir: _docs
+
+website:
+  title: memnet_nb
+  page-navigation: true
+  search:
+    location: sidebar
+  sidebar:
+    style: docked
+    collapse-level: 1
+    contents:
+      - text: Overview
+        href: index.ipynb
+      - section: Tutorials
+        collapsed: false
+        contents: tutorials/*.ipynb
+      - results.ipynb
+      - formats.ipynb
+      - command_line.ipynb
+      - api/index.qmd
+      - section: The source, explained
+        contents:
+          - section: Data
+            contents: api/data/*.ipynb
+          - section: Network
+            contents: api/network/*.ipynb
+          - section: Model
+            contents: api/model/*.ipynb
+          - section: Training
+            contents: api/training/*.ipynb
+          - section: Views
+            contents: api/views/*.ipynb
+          - section: Widgets
+            contents: api/widgets/*.ipynb
+          - section: Command line
+            contents: api/cli/*.ipynb
+          - section: Development
+            contents: api/dev/*.ipynb
+          - api/files.ipynb
+
+format:
+  html:
+    theme:
+      light: [cosmo, site/theme.scss]
+      dark: [cosmo, site/theme.scss, site/dark.scss]
+    respect-user-color-scheme: true
+    highlight-style: a11y
+    html-math-method: mathml  # needs no script from the internet
+    toc: true
+    grid:
+      sidebar-width: 270px
+      body-width: 940px
+      margin-width: 200px
+    include-in-header:
+      text: <link rel="icon" href="data:,">
+
+filters: [site/readme.lua]
