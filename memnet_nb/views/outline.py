@@ -37,7 +37,7 @@ def notable(record: Record, count: int) -> list[int]:
     )
     return sorted(list(ranked)[:count])
 
-# %% ../../nbs/api/views/outline.ipynb #5b17cfc5
+# %% ../../nbs/api/views/outline.ipynb #b038b5c5
 @dataclass(frozen=True)
 class Row:
     """One line of a view: a fact, a run of folded facts, or "nothing found"."""
@@ -54,10 +54,8 @@ class Row:
         """The row in plain text, with its number and marks."""
         if self.fact is None:
             return self.text
-        speaker = f"{self.speaker}: " if self.speaker else ""
-        return (
-            f"{self.fact + 1} {'★ ' * self.supporting}{f'[{self.unread}] ' if self.unread else ''}{speaker}{self.text}"
-        )
+        unread, speaker = self.unread and f"[{self.unread}] ", self.speaker and f"{self.speaker}: "
+        return f"{self.fact + 1} {unread}{speaker}{self.text}{' ★' * self.supporting}"
 
 # %% ../../nbs/api/views/outline.ipynb #801a9889
 def outline(record: Record, max_rows: int = MAX_ROWS) -> list[Row]:

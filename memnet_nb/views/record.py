@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ['Record']
 
-# %% ../../nbs/api/views/record.ipynb #69de556f
+# %% ../../nbs/api/views/record.ipynb #54a32e9a
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+
+from ..data.text import same_answer
 
 # %% ../../nbs/api/views/record.ipynb #5d7fdfe3
 Ranking = Sequence[tuple[str, float]]  # words or answers with their weights, heaviest first
@@ -26,7 +28,7 @@ def _numbers(name: str, values: Any, rows: int | None = None, columns: int | Non
         raise ValueError(f"{name} has shape {matrix.shape}, but the facts and hops call for {wanted}")
     return matrix
 
-# %% ../../nbs/api/views/record.ipynb #471050fa
+# %% ../../nbs/api/views/record.ipynb #bef36aa2
 @dataclass(eq=False, repr=False)
 class Record:
     """The attention of each hop over the facts of one story, and whatever else is known about the answer."""
@@ -92,4 +94,4 @@ class Record:
         """Whether the answer is the expected one; `None` where there is nothing to compare."""
         if self.expected is None or (self.answer is None and self.supported):
             return None
-        return self.answer is not None and self.answer.casefold() == self.expected.casefold()
+        return same_answer(self.answer, self.expected)
