@@ -5,10 +5,13 @@
 # %% auto #0
 __all__ = ['load_babi', 'load_dialog', 'load_data']
 
-# %% ../../nbs/api/data/datasets.ipynb #2ad9cc87
+# %% ../../nbs/api/data/datasets.ipynb #f8e40f94
 import os
 from collections.abc import Iterable
 from pathlib import Path
+
+from .dialogs import make_dialogs
+from .worlds import make_stories
 
 from .downloads import BABI, DIALOG_BABI, Archive, locate
 from .examples import Dataset, split_by_story
@@ -73,7 +76,7 @@ def load_dialog(
     )
     return Dataset(train, valid, test, oov[0] if oov else [], candidates, name)
 
-# %% ../../nbs/api/data/datasets.ipynb #662f3de1
+# %% ../../nbs/api/data/datasets.ipynb #c0b2efa2
 def load_data(name: str | os.PathLike[str]) -> Dataset:
     "The data set with this name, or the examples in this file."
     source, colon, which = name.partition(":") if isinstance(name, str) else ("", "", "")
@@ -81,6 +84,10 @@ def load_data(name: str | os.PathLike[str]) -> Dataset:
         return load_babi(which, "1k" if source == "babi" else "10k")
     if colon and source == "dialog":
         return load_dialog(which)
+    if source == "stories" and (colon or not Path(name).is_file()):
+        return make_stories(which) if colon else make_stories()
+    if name == "dialogs" and not Path(name).is_file():
+        return make_dialogs()
     if not Path(name).expanduser().exists():
         raise FileNotFoundError(
             f"{name} is neither a file nor a name such as babi:2, babi-10k:2, dialog:5, stories:two-facts or dialogs."
