@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['parse_numbered']
 
-# %% ../../nbs/api/data/numbered.ipynb #b55e1cb0
-import hashlib
+# %% ../../nbs/api/data/numbered.ipynb #696778fd
 import re
 import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .examples import KNOWLEDGE, SILENCE, Example, Story, located
+from .examples import KNOWLEDGE, SILENCE, Example, Story, digest, located
 
 # %% ../../nbs/api/data/numbered.ipynb #98cafe2e
 class _Line(NamedTuple):
@@ -42,37 +41,39 @@ def _stories(text: str, name: str) -> list[list[_Line]]:
         stories[-1].append(_Line(line, number, [cell.strip() for cell in match[2].split("\t")]))
     return stories
 
-# %% ../../nbs/api/data/numbered.ipynb #cbf0ae4f
-_QUESTION_MARKS = "?？؟;;՞"
+# %% ../../nbs/api/data/numbered.ipynb #dde4f9ab
+_MARKS = ("?", "？", "؟", "\N{GREEK QUESTION MARK}")
 
 
 def _is_dialog(stories: list[list[_Line]], name: str) -> bool:
     asked = [line for story in stories for line in story if any(line.cells[1:])]
-    if any(any(line.cells[2:]) for line in asked):
+    if not asked or any(any(line.cells[2:]) for line in asked):
         return False
     if any(line.cells[0] == SILENCE for line in asked) or all(any(story[0].cells[1:]) for story in stories):
         return True
-    unmarked = [line for line in asked if not line.cells[0].endswith(tuple(_QUESTION_MARKS))]
+    unmarked = [line for line in asked if not line.cells[0].endswith(_MARKS)]
     if not unmarked:
         return False
-    if any(any(story[0].cells[1:]) for story in stories) or any(" R_" in story[0].cells[0] for story in stories):
+    if sum(len(line.cells[1].split()) > 2 for line in unmarked) > len(asked) / 2:  # whole sentences in reply to remarks
         return True
     raise ValueError(
         f"{name}, line {unmarked[0].line}: this could be a question about a story or a turn of a dialog; "
         "end every question with a question mark, or pass format='babi' or format='dialog'."
     )
 
-# %% ../../nbs/api/data/numbered.ipynb #01cb886d
-_LOST_TABS = re.compile(rf"[{_QUESTION_MARKS[:3]}] +\S.* [0-9]+$|[{_QUESTION_MARKS[:3]}] +[^\s.!?]+$")
+# %% ../../nbs/api/data/numbered.ipynb #a46ca6ae
+_LOST_TAB = re.compile(rf"[{''.join(_MARKS)}]\s+(?:\S.*\s[0-9]+|[^\s.!?]+)$")
 
 
-def _story_line(line: _Line, story: Story, indices: dict[str, int]) -> Example | None:
+def _story_line(line: _Line, story: Story, indices: dict[str, int], cited: bool) -> Example | None:
+    "Tell or ask one line. `cited` says whether the file gives supporting facts."
     text, answer, supporting, *extra = *line.cells, "", ""
     if any(extra):
         raise ValueError("there are too many tabs; expected question, answer and supporting line numbers.")
-    if not answer and not supporting and not text.endswith(tuple(_QUESTION_MARKS[:3])):
-        if _LOST_TABS.search(text[-200:]):
-            raise ValueError("this looks like a question and its answer, with spaces where a tab should be.")
+    ends_in_citation = cited and " " in answer and answer.split()[-1] in indices
+    if not supporting and (ends_in_citation or _LOST_TAB.search(text[-200:])):
+        raise ValueError("this looks like a question and its answer, with spaces where a tab should be.")
+    if not answer and not supporting and not text.endswith(_MARKS):
         indices[str(line.number)] = story.tell(text)
         return None
     numbers = supporting.replace(",", " ").split()
@@ -91,31 +92,48 @@ def _dialog_line(line: _Line, dialog: Story) -> Example | None:
     dialog.tell(said, KNOWLEDGE)
     return None
 
-# %% ../../nbs/api/data/numbered.ipynb #36742ad6
+# %% ../../nbs/api/data/numbered.ipynb #32456edd
+def _warn_of_lost_turns(lines: list[_Line], name: str) -> None:
+    "A turn that lost its tab would pass for knowledge; it gives itself away by ending in one of the bot's replies."
+    replies = {line.cells[1] for line in lines if len(line.cells) > 1}
+    for line in lines:
+        if not any(line.cells[1:]):
+            words = line.cells[0].split(maxsplit=30)
+            if words[:1] == [SILENCE] or any(" ".join(words[i:]) in replies for i in range(1, len(words) - 2)):
+                warnings.warn(
+                    f"{name}, line {line.line}: read as knowledge, but it looks like a turn that has lost its tab.",
+                    stacklevel=2,
+                )
+                return
+
+# %% ../../nbs/api/data/numbered.ipynb #c47b3e72
 def parse_numbered(
     text: str,
-    name: str,  # of the file, for messages and story names
+    name: str,  # of the file, for messages
     dialog: bool | None = None,  # None: tell from the text
     task: str | None = None,
 ) -> Iterator[tuple[int, Example]]:
     "Each example in a text of numbered lines, with its line."
     stories = _stories(text, name)
-    if stories and "\t" not in text and dialog is not False:
-        lines = (line for story in stories for line in story if _LOST_TABS.search(line.cells[0][-200:]))
+    lines = [line for story in stories for line in story]
+    if lines and not any(any(line.cells[1:]) or line.cells[0].endswith(_MARKS) for line in lines):
+        suspect = next((line for line in lines if _LOST_TAB.search(line.cells[0][-200:])), lines[0])
         raise ValueError(
-            f"{name}, line {next(lines, stories[0][0]).line}: the file has no tabs, which must separate each "
-            "question from its answer; were they turned into spaces?"
+            f"{name}, line {suspect.line}: no line has a tab between a question and its answer; "
+            "were the tabs turned into spaces?"
         )
     if dialog is None:
         dialog = _is_dialog(stories, name)
-    digest = hashlib.sha256("\n".join(line.cells[0] for story in stories for line in story).encode()).hexdigest()[:10]
+    if dialog:
+        _warn_of_lost_turns(lines, name)
+    source, cited = digest([line.cells[0] for line in lines]), any(any(line.cells[2:]) for line in lines)
     unused = []
-    for count, lines_of_story in enumerate(stories, 1):
-        story = Story(f"{digest}-{count}" if task is None else f"{task}-{digest}-{count}", task)
+    for count, told in enumerate(stories, 1):
+        story = Story(f"{source}-{count}", task)
         indices: dict[str, int] = {}
-        for line in lines_of_story:
+        for line in told:
             with located(f"{name}, line {line.line}"):
-                example = _dialog_line(line, story) if dialog else _story_line(line, story, indices)
+                example = _dialog_line(line, story) if dialog else _story_line(line, story, indices, cited)
             if example:
                 yield line.line, example
         if not example:
