@@ -11,11 +11,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .dialogs import make_dialogs
-from .worlds import make_stories
-
 from .downloads import BABI, DIALOG_BABI, Archive, locate
 from .examples import Dataset, split_by_story
 from .readers import read_candidates, read_examples
+from .worlds import make_stories
 
 # %% ../../nbs/api/data/datasets.ipynb #d1f4347c
 def _task_numbers(tasks: int | str | Iterable[int], last: int) -> list[int]:

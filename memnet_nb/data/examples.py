@@ -35,7 +35,7 @@ def is_missing(value: object) -> bool:
         return not value.strip()
     return value is None or type(value).__name__ == "NAType" or (isinstance(value, numbers.Real) and value != value)
 
-# %% ../../nbs/api/data/examples.ipynb #fcd04301
+# %% ../../nbs/api/data/examples.ipynb #74fe7f5b
 def as_text(value: Any, what: str) -> str:
     "`value` as one trimmed sentence; `what` names it in errors."
     if not isinstance(value, str):
@@ -54,7 +54,7 @@ def as_text(value: Any, what: str) -> str:
         return text
     if re.search("[\0\ud800-\udfff]", text):
         raise ValueError(f"{what} holds a null or half of a surrogate pair, which is not text: {text!r:.40}.")
-    return "\n".join(map(str.rstrip, text.splitlines()))
+    return "\n".join(map(str.rstrip, text.replace("\N{NO-BREAK SPACE}", " ").splitlines()))
 
 # %% ../../nbs/api/data/examples.ipynb #465fe204
 def check_count(value: Any, what: str) -> None:
@@ -120,7 +120,7 @@ class Prefix(Sequence[str]):
     def __repr__(self) -> str:
         return f"<{self.length:,} items, ending in {self[-1:]}>"
 
-# %% ../../nbs/api/data/examples.ipynb #b4a9c7d5
+# %% ../../nbs/api/data/examples.ipynb #e9c5a50b
 def _speaker(value: Any) -> str:
     if value not in (USER, BOT, KNOWLEDGE):
         raise ValueError(f"A speaker must be {USER!r}, {BOT!r} or {KNOWLEDGE!r}, not {value!r:.40}.")
@@ -128,9 +128,9 @@ def _speaker(value: Any) -> str:
 
 
 def _supporting(values: Any, facts: int) -> tuple[int, ...]:
-    indices = tuple(as_items(values, "The supporting facts"))
+    indices = [str(index).removesuffix(".0") for index in as_items(values, "The supporting facts")]
     for index in indices:
-        if isinstance(index, bool) or not isinstance(index, numbers.Real) or index % 1 or not 0 <= float(index) < facts:
+        if not index.isdecimal() or int(index) >= facts:
             raise ValueError(f"Supporting fact {index!r:.40} is not an index, from 0, into the {facts} facts.")
     return tuple(map(int, indices))
 

@@ -28,13 +28,13 @@ from memnet_nb.data.examples import (
     is_missing,
 )
 
-# %% ../../nbs/api/data/records.ipynb #b7f76e2f
+# %% ../../nbs/api/data/records.ipynb #7cc91ce3
 FIELDS = tuple(field.name for field in dataclasses.fields(Example))
 
 
 def field_names(keys: Iterable[Any]) -> list[str]:
     "Keys or column titles as field names."
-    names = [str(key).strip().lower() for key in keys]
+    names = [str(key).lstrip("\N{BYTE ORDER MARK}").strip().lower() for key in keys]
     for alias in ("context", "passage", "story"):
         if alias in names and "facts" not in names and "messages" not in names:
             names[names.index(alias)] = "facts"
@@ -99,7 +99,7 @@ def _from_messages(fields: dict[str, Any]) -> list[Example]:
         warnings.warn("A chat ends in a system or tool message, which no example holds.", stacklevel=2)
     return examples
 
-# %% ../../nbs/api/data/records.ipynb #83fb6ab6
+# %% ../../nbs/api/data/records.ipynb #2fb5f08c
 def from_record(record: Any) -> list[Example]:
     "The example in a dict of fields, or the examples in a dict with chat `messages`. Other keys are ignored."
     if not isinstance(record, Mapping):
@@ -120,8 +120,7 @@ def from_record(record: Any) -> list[Example]:
         fields["facts"] = facts_in_cell(fields["facts"])
     for name in ("supporting", "speakers"):
         if isinstance(cell := fields.get(name), str):
-            words = re.findall(r"""[^\s,;\[\]()'"]+""", cell.lower())
-            fields[name] = [int(word) if word.isdecimal() else word for word in words]
+            fields[name] = re.findall(r"""[^\s,;\[\]()'"]+""", cell.lower())
         elif isinstance(cell, numbers.Real) and not is_missing(cell):
             fields[name] = [cell]
     return [Example(**{name: fields[name] for name in FIELDS if name in fields})]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['write_examples']
 
-# %% ../../nbs/api/data/writers.ipynb #163708c8
+# %% ../../nbs/api/data/writers.ipynb #92827611
 import csv
 import json
 import os
@@ -14,16 +14,16 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from .examples import Example, as_examples, as_facts
-from .records import FIELDS
+from .records import FIELDS, field_names
 from .spreadsheets import defuse
 from ..files import replacing
 
-# %% ../../nbs/api/data/writers.ipynb #acba1ba2
+# %% ../../nbs/api/data/writers.ipynb #f23c143b
 def _cell(example: Example, field: str) -> str:
     value = getattr(example, field)
     if field == "facts":
         text = "\n".join(value)
-        plain = text and text[0] not in "[(" and as_facts(text) == value
+        plain = text and text[0] not in "[(" and field_names([text]) != ["facts"] and as_facts(text) == value
         return text if plain else json.dumps(list(value), ensure_ascii=False)
     return " ".join(map(str, value)) if field in ("supporting", "speakers") else value or ""
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from ..tables import Table
 
 from ..data.examples import Example, story_numbers
 from ..data.text import same_answer
+from ..tables import Table
 
 # %% ../../nbs/api/model/report.ipynb #b01b7c64
 @dataclass(eq=False)

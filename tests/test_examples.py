@@ -1,0 +1,113 @@
+"""Examples, records and splits."""
+
+import pickle
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from memnet_nb.data.dialogs import make_dialogs
+from memnet_nb.data.examples import Example, Story, as_examples, split_by_story, story_numbers
+from memnet_nb.data.worlds import make_stories
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"question": " "}, "question is empty"),
+        ({"question": None}, "question is empty"),
+        ({"facts": ["One.", ""]}, "fact is empty"),
+        ({"facts": [["One."]]}, "must be text"),
+        ({"facts": {"One.", "Two."}}, "must be a list"),
+        ({"facts": ["x" * 10_001]}, "limit"),
+        ({"facts": ["a\0b"]}, "not text"),
+        ({"answer": ["a", "b"]}, "must be text"),
+        ({"supporting": [1]}, "not an index"),
+        ({"supporting": [-1]}, "not an index"),
+        ({"supporting": [0.5]}, "not an index"),
+        ({"speakers": ["user", "bot"]}, "2 speakers for 1 facts"),
+        ({"speakers": ["narrator"]}, "narrator"),
+    ],
+)
+def test_bad_fields_name_the_example_and_cause(fields, cause):
+    good = {"facts": ["One."], "question": "Who?"}
+    with pytest.raises((ValueError, TypeError), match=f"Example 1: .*{cause}"):
+        as_examples([good, good | fields])
+
+
+def test_records_as_data_frames_give_them():
+    facts = np.array(["Ana left.", "Bo came."])
+    records = [
+        {"facts": facts, "question": np.str_("Who?"), "answer": np.int64(0), "supporting": np.array([1]), "story": 7},
+        {"facts": facts, "question": "Who?", "answer": np.float32(2.0), "supporting": np.nan, "task": np.nan},
+        {"facts": repr(list(map(str, facts))), "question": "Who?", "answer": np.bool_(True), "supporting": "1.0"},
+        {"facts": str(facts), "question": "Who?", "answer": np.nan, "messages": None, "speakers": None},
+    ]
+    plain = Example(["Ana left.", "Bo came."], "Who?")
+    assert as_examples(iter(records)) == [
+        replace(plain, answer="0", supporting=[1], story="7"),
+        replace(plain, answer="2"),
+        replace(plain, answer="True", supporting=[1]),
+        plain,
+    ]
+
+
+def test_a_whole_data_set_is_not_taken_for_examples():
+    with pytest.raises(TypeError, match=r"data\.test"):
+        as_examples(make_stories(n=5))
+
+
+def test_chat_messages_lose_no_turn():
+    chat = [
+        ("system", "open daily\nno dogs"),
+        ("user", "hi"),
+        ("User", "anyone?"),
+        ("assistant", "yes"),
+        ("user", "ok"),
+    ]
+    first, last = as_examples({"messages": [{"role": role, "content": content} for role, content in chat]})
+    assert (first.facts, first.question, first.answer) == (("open daily", "no dogs", "hi"), "anyone?", "yes")
+    assert last.speakers == ("knowledge", "knowledge", "user", "user", "bot")
+    assert (last.question, last.answer, last.story) == ("ok", None, first.story)
+
+
+def test_shared_facts_behave_like_a_tuple():
+    story = Story()
+    facts = [f"Fact {i}." for i in range(1000)]
+    for fact in facts:
+        story.tell(fact)
+    shared, plain = story.ask("Who?"), Example(facts, "Who?")
+    story.tell("Later.")
+    assert shared == plain == pickle.loads(pickle.dumps(shared)) and hash(shared) == hash(plain)
+    assert shared.facts[-2:] == plain.facts[-2:] and shared.facts[::-1] == plain.facts[::-1]
+    with pytest.raises(IndexError):
+        shared.facts[1000]
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_splits_keep_a_story_on_one_side(named):
+    original = make_stories(["two-facts", "counting"], n=300).train
+    examples = original if named else [replace(example, story=None) for example in original]
+    truth = {id(example): source.story for example, source in zip(examples, original)}
+    train, valid = split_by_story(examples)
+    assert not {truth[id(example)] for example in train} & {truth[id(example)] for example in valid}
+    assert len(train) + len(valid) == 600
+    for task in ("stories:two-facts", "stories:counting"):
+        assert 30 <= sum(example.task == task for example in valid) < 35
+
+
+def test_unnamed_dialogs_with_one_greeting_stay_apart():
+    examples = [replace(example, story=None) for example in make_dialogs(n=50).train]
+    assert len(set(story_numbers(examples))) == 50
+
+
+def test_an_only_story_stays_in_training():
+    examples = [Example(["One."], f"Question {i}?") for i in range(20)]
+    assert split_by_story(examples) == (examples, [])
+
+
+def test_data_and_reports_need_no_torch():
+    modules = "memnet_nb.data.datasets, memnet_nb.data.writers, memnet_nb.model.report"
+    subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)

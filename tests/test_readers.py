@@ -1,0 +1,252 @@
+"""Files as people save them, files that are wrong, and the round trip."""
+
+import csv
+import json
+import tracemalloc
+import warnings
+from contextlib import suppress
+
+import pytest
+from hypothesis import example as case
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memnet_nb.data.dialogs import make_dialogs
+from memnet_nb.data.examples import Example
+from memnet_nb.data.readers import MAX_FILE_BYTES, read_candidates, read_examples
+from memnet_nb.data.writers import write_examples
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+RECORDS = [
+    {"facts": ["Zoë got a key."], "question": "How many keys?", "answer": 1},
+    {"facts": "Zoë got a key. She ran, fast.", "question": "Who ran?", "answer": "Zoë"},
+]
+CLEAN = {
+    "story.txt": "1 Zoë got a key.\n2 How many keys?\t1\t1\n3 She ran, fast.\n4 Who ran?\tZoë\t3 1\n",
+    "bare.txt": "1 Zoë got a key.\n2 How many keys?\t1\n3 She ran, fast.\n4 Who ran?\tZoë\n",
+    "a.jsonl": "".join(json.dumps(record) + "\n" for record in RECORDS),
+    "a.json": json.dumps(RECORDS, indent=1) + "\n",
+    "a.csv": "facts,question,answer\n"
+    'Zoë got a key.,How many keys?,1\n"Zoë got a key.\nShe ran, fast.",Who ran?,"Zoë"\n',
+    "a.tsv": "facts\tquestion\tanswer\n"
+    "Zoë got a key.\tHow many keys?\t1\nZoë got a key. She ran, fast.\tWho ran?\tZoë\n",
+}
+EXPECTED = [(("Zoë got a key.",), "How many keys?", "1"), (("Zoë got a key.", "She ran, fast."), "Who ran?", "Zoë")]
+DIALOG = "1 hi\thello there friend\n2 cafe phone 555\n3 <SILENCE>\tcall 555\n\n1 bye\tgoodbye\n"
+HABITS = {
+    "clean": lambda text: text,
+    "BOM": lambda text: "\ufeff" + text,
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
+    "trailing spaces": lambda text: text.replace("\n", "  \n"),
+    "no-break spaces": lambda text: text.replace("got a", "got\u00a0a"),
+    "no final newline": str.rstrip,
+}
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+
+    def read(name, text, **options):
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_examples(folder / name, **options)
+
+    return read
+
+
+def content(examples):
+    return [(example.facts, example.question, example.answer) for example in examples]
+
+
+@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize("name", CLEAN)
+def test_saved_files_read_like_clean_ones(read, name, habit):
+    assert content(read(name, HABITS[habit](CLEAN[name]))) == EXPECTED
+    assert content(read("unnamed", HABITS[habit](CLEAN[name]))) == EXPECTED
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_dialogs(read, habit):
+    first, second, other = read("dialog.txt", HABITS[habit](DIALOG))
+    assert content([second]) == [(("hi", "hello there friend", "cafe phone 555"), "<SILENCE>", "call 555")]
+    assert second.speakers == ("user", "bot", "knowledge")
+    assert first.story == second.story != other.story
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace("\t", ";"),
+        lambda text: "sep=;\n" + text.replace("\t", ";"),
+        lambda text: text.replace("facts\tquestion\tanswer", " Story \tQUESTION\tAnswer"),
+        lambda text: "Our questions\t\t\n\t\t\n" + text,
+        lambda text: text.replace("\n", "\t\t\n"),
+        lambda text: "\t" + text.replace("\n", "\n\t"),
+        lambda text: text + text.split("\n")[0],
+    ],
+)
+def test_spreadsheet_habits(read, change):
+    assert content(read("a.csv", change(CLEAN["a.tsv"]))) == EXPECTED
+
+
+def test_supporting_line_numbers_become_indices(read):
+    assert [example.supporting for example in read("a.txt", CLEAN["story.txt"])] == [(0,), (1, 0)]
+
+
+def test_stories_of_different_files_have_different_names(read):
+    assert read("a.txt", "1 Ana ran.\n2 Who?\tAna")[0].story != read("a.txt", "1 Bo ran.\n2 Who?\tBo")[0].story
+
+
+HEADER = "facts,question,answer\n"
+GOOD = '{"facts": [], "question": "Who?"}\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line", "cause"),
+    [
+        ("a.txt", CLEAN["story.txt"].replace("\t", "    "), 2, "spaces"),
+        ("a.txt", CLEAN["story.txt"].replace("\t", " ", 2), 2, "spaces"),
+        ("a.txt", CLEAN["story.txt"].replace("\t", " ", 1), 2, "spaces"),
+        ("a.txt", CLEAN["story.txt"].replace("1\t1", "1 1"), 2, "spaces"),
+        ("a.txt", DIALOG.replace("\t", " "), 1, "spaces"),
+        ("a.txt", "1 Ana ran.\nWho?\tAna\n", 2, "line number"),
+        ("a.txt", "1 Ana ran.\n3 Who?\tAna\n", 2, "numbered 3"),
+        ("a.txt", "1 Ana ran.\n2 Who?\tAna\t2\n", 2, "supporting fact '2'"),
+        ("a.txt", "1 Ana ran.\n2 Who?\tAna\t1\tmore\n", 2, "too many tabs"),
+        ("a.txt", "1 ana ran\n2 who ran\tana\n", 2, "format="),
+        ("a.tsv", CLEAN["a.tsv"].replace("\t", "  "), 1, "spaces"),
+        ("a.csv", "text,label\na,b\n", 1, "no header"),
+        ("a.csv", "facts,question,Question\na,b,c\n", 1, "two columns"),
+        ("a.csv", HEADER + '"a\nb",Who?,x\nAna ran, fast.,Who?,Ana\n', 4, "4 cells"),
+        ("a.csv", HEADER + "Ana ran.,Who?\n", 2, "2 cells"),
+        ("a.csv", HEADER + '"Ana ran.,Who?,Ana\nBo ran.,Who?,Bo\n', 2, "quotation mark"),
+        ("a.csv", HEADER + "Ana ran.,Who?,Ana\n,Who else?,Bo\n", 3, "facts are empty"),
+        ("a.csv", HEADER + "['a' ... 'z'],Who?,Ana\n", 2, "like a list"),
+        ("a.csv", HEADER + "x" * 200_000 + ",Who?,Ana\n", 2, "limit"),
+        ("a.csv", (HEADER + "Zoë ran.,Who?,Zoë\n").encode("cp1252"), 2, "UTF-8"),
+        ("a.csv", HEADER.encode("utf-16-le"), 1, "UTF-8"),
+        ("a.jsonl", GOOD + '{"facts": []\n' + GOOD, 2, "not valid JSON"),
+        ("a.jsonl", GOOD + '{"facts": []}\n', 2, "no 'question'"),
+        ("a.jsonl", GOOD + '{"facts": [], "question": "a", "question": "b"}', 2, "twice"),
+        ("a.jsonl", GOOD + '{"messages": [{"role": "robot", "content": "hi"}]}', 2, "robot"),
+        ("a.json", f"[\n{GOOD},\n5]", 4, "not int"),
+        ("a.json", f"[\n{GOOD}", 2, "cut short"),
+        ("a.json", "\n" + "[" * 100_000, 2, "nested"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_errors_name_file_line_and_cause(read, name, text, line, cause):
+    with pytest.raises((ValueError, TypeError), match=f"{name}, line {line}: .*{cause}") as error:
+        read(name, text)
+    assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.txt", CLEAN["story.txt"] + "5 Bo left.\n", "line 5: no question follows"),
+        ("a.txt", DIALOG + "2 hey hello there friend\n3 bye\tgoodbye\n", "line 6: .*lost its tab"),
+        ("a.csv", "facts,question,label\nAna ran.,Who?,Ana\n", "ignored .*label"),
+        ("a.csv", "Bo ran.,Who?,Bo\n" + CLEAN["a.csv"], "line 1: skipped"),
+    ],
+)
+def test_nothing_is_dropped_silently(read, name, text, message):
+    with pytest.warns(UserWarning, match=message):
+        read(name, text)
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.txt", ""), ("a.csv", HEADER), ("a.json", "[]"), ("a.jsonl", "\n")])
+def test_a_file_without_examples(read, name, text):
+    with pytest.raises(ValueError, match="holds no examples"):
+        read(name, text)
+
+
+def test_a_reply_missing_from_the_candidates_is_reported_with_its_line(read, tmp_path):
+    listing = tmp_path / "replies.txt"
+    listing.write_text("1 Hello there, friend!\n\n1 call 555\n")
+    assert read_candidates(listing) == ["Hello there, friend!", "call 555"]
+    with pytest.raises(ValueError, match="line 5: the reply 'goodbye' is not among the candidates"):
+        read("a.txt", DIALOG, candidates=listing)
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "a.jsonl").open("wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    with pytest.raises(ValueError, match="limit"):
+        read_examples(tmp_path / "a.jsonl")
+
+
+def test_a_long_story_fits_in_a_cell(read):
+    limit = csv.field_size_limit()
+    assert len(read("a.csv", HEADER + "Ana ran. " * 20_000 + ",Who?,Ana")[0].facts) == 20_000
+    assert csv.field_size_limit() == limit
+
+
+def test_questions_of_one_story_share_its_facts(read):
+    text = "".join(f"{2 * i + 1} Ana is {i}.\n{2 * i + 2} What is Ana?\t{i}\t{2 * i + 1}\n" for i in range(5000))
+    tracemalloc.start()
+    examples = read("a.txt", text)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 20e6  # a copy for each question would take 100 MB
+    assert [len(example.facts) for example in examples] == list(range(1, 5001))
+
+
+@given(st.sampled_from([*CLEAN.items(), ("dialog.txt", DIALOG)]), st.data())
+def test_a_damaged_file_is_read_or_gets_an_error_that_names_it(read, file, data):
+    name, text = file
+    for _ in range(data.draw(st.integers(1, 4))):
+        at = data.draw(st.integers(0, len(text)))
+        text = (
+            text[:at]
+            + data.draw(st.text("\t\n \",;[]{}:1?\\'", max_size=3))
+            + text[at + data.draw(st.integers(0, 9)) :]
+        )
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            assert all(example.question for example in read(name, text))
+        except (ValueError, TypeError) as error:
+            assert name in str(error)
+
+
+CHARACTERS = st.characters(codec="utf-8", exclude_characters="\0")
+TEXTS = (st.text(CHARACTERS, min_size=1) | st.text("a1 .,;\t\r\n\"'[]()=-@\\", min_size=1)).filter(str.strip)
+
+
+@st.composite
+def examples(draw):
+    facts = draw(st.lists(TEXTS, max_size=3))
+    supporting = draw(st.lists(st.integers(0, len(facts) - 1), max_size=2)) if facts else []
+    speakers = [draw(st.sampled_from(["user", "bot", "knowledge"])) for _ in facts] if draw(st.booleans()) else []
+    answer, story, task = (draw(st.none() | TEXTS) for _ in range(3))
+    return Example(facts, draw(TEXTS), answer, supporting, story, task, speakers)
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "json", "csv", "tsv"])
+@given(written=st.lists(examples(), min_size=1, max_size=3))
+@case(written=make_dialogs(n=2).train)
+@case(written=[Example(["facts"], "question", "answer")])
+def test_round_trip(tmp_path_factory, suffix, written):
+    path = tmp_path_factory.getbasetemp() / f"round_trip.{suffix}"
+    write_examples(written, path)
+    assert read_examples(path) == written
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_no_cell_is_a_formula_whichever_separator_opens_it(tmp_path, separator):
+    formulas = ["=1+1", "+A1", "-A1", "@SUM(A1)", "a;=1+1", "a\n=1+1", 'a;"=1+1', "a\t=1+1", "a,=1+1"]
+    write_examples([Example([text], text, text, story=text, task=text) for text in formulas], tmp_path / "a.csv")
+    with (tmp_path / "a.csv").open(newline="", encoding="utf-8-sig") as file:
+        cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_text("precious")
+    with suppress(ValueError):
+        write_examples([RECORDS[0], {"facts": []}], path)
+    assert path.read_text() == "precious" and list(tmp_path.iterdir()) == [path]
