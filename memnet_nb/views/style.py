@@ -8,7 +8,7 @@ __all__ = ['STYLE', 'ROOT_CLASSES', 'shade']
 # %% ../../nbs/api/views/style.ipynb #1592db06
 import re
 
-# %% ../../nbs/api/views/style.ipynb #888ef66d
+# %% ../../nbs/api/views/style.ipynb #0da10e6a
 # The class is repeated to outrank the table styles of Jupyter and Bootstrap.
 _SHEET = """
 .memnet.memnet.memnet {
@@ -71,8 +71,8 @@ _SHEET = """
     display: inline-block; width: 17px; height: 20px; margin: 0 1px; border-radius: 3px; vertical-align: middle;
     font: 12px/20px system-ui, sans-serif; text-align: center;
   }
-  & td.mn-hops > i { background: var(--wash); }
-  & td.mn-hops > .mn-now { box-shadow: inset 0 0 0 1px color-mix(in srgb, currentColor 35%, transparent); }
+  & td.mn-hops > i { box-shadow: inset 0 0 0 9px var(--wash); }
+  & td.mn-hops > .mn-now { outline: 1px solid color-mix(in srgb, currentColor 35%, transparent); }
   & th.mn-hops { line-height: 1.2; text-align: center; }
   & th.mn-hops > .mn-now { font-weight: 700; color: white; background: #2563eb; }
   .mn-notes { margin-top: 6px; font-size: 12px; color: var(--soft); }

@@ -1,0 +1,169 @@
+"""Traces and their views, without a model or a browser."""
+
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.figure import Figure
+
+from memnet_nb import Inspector, Trace
+from memnet_nb.views.cards import cards
+from memnet_nb.views.outline import MAX_ROWS, outline
+
+FACTS = ["Mary got the milk.", "John went to the office.", "Mary went to the garden."]
+ATTENTION = [[0.9, 0.0, 0.1], [0.0, 0.25, 0.5]]
+AWKWARD = ["<script>alert(1)</script>", "<SILENCE>", "$5 or $6", "\"' onclick='x", "&amp; $\\frac{$", "```"]
+
+
+class Parsed(HTMLParser):
+    """The elements of some HTML, and its text."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.elements, self.text = [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, attributes))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def saying(words):
+    """A trace with `words` in every place that takes text."""
+    ranking = [(words, 0.9)]
+    texts = dict.fromkeys(["question", "answer", "expected", "label"], words)
+    return Trace([words], [[1]], speakers=[words], leading=[ranking], sought=[[ranking]], picked=[[ranking]], **texts)
+
+
+@pytest.mark.parametrize("words", AWKWARD)
+def test_text_stays_text(words, tmp_path):
+    trace = saying(words)
+    page, plain = (Parsed(each.save_html(tmp_path / "page.html").read_text("utf-8")) for each in (trace, saying("a")))
+    assert page.elements == plain.elements
+    assert page.text.count(words) >= 8
+    assert words in str(trace)
+    trace.unknown = [words]
+    assert {tag for tag, _ in Parsed(trace._repr_html_()).elements} <= {tag for tag, _ in plain.elements} | {"u"}
+
+
+@pytest.mark.parametrize("words", AWKWARD)
+def test_a_plot_starts_no_maths(words):
+    ax = saying(words).plot(Figure().subplots())
+    ax.figure.draw_without_rendering()  # raises on "$\frac{$" if that is read as maths
+    for label in (ax.get_yticklabels()[0].get_text(), ax.get_title("left")):
+        assert words in label
+    assert not ax.get_yticklabels()[0].get_parse_math()
+
+
+def test_text_cannot_steer_a_terminal_or_end_a_markdown_block():
+    trace = saying("red\x1b[31m\n```\n\x9b")
+    assert "\x1b" not in str(trace) and "\x9b" not in str(trace)
+    assert "\n" not in trace._repr_html_()
+
+
+def test_a_page_names_nothing_outside_itself(tmp_path):
+    html = Trace(FACTS, ATTENTION).save_html(tmp_path / "page.html").read_text("utf-8")
+    links = [value for _, pairs in Parsed(html).elements for name, value in pairs if name in ("src", "href", "id")]
+    assert links == ["data:,"] and "url(" not in html and "@import" not in html
+
+
+def test_a_trace_imports_no_heavy_library():
+    code = "import sys, memnet_nb; memnet_nb.Trace(['a'], [[1]])._repr_html_(); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "numpy" in modules and not {"torch", "matplotlib", "ipywidgets"} & set(modules)
+
+
+@pytest.mark.parametrize("spread", ["sharp", "flat"])
+def test_views_of_a_million_facts_are_small(spread):
+    count = 1_000_000
+    attention = np.full((3, count), 1 / count if spread == "flat" else 0.0)
+    if spread == "sharp":
+        attention[[0, 1, 2], [5, 500_000, count - 1]] = 1
+    facts = ["Long " * 2000] * count
+    trace = Trace(facts, attention, scores=attention, unknown=["word"] * count, supporting=range(0, count, 100))
+    assert len(trace._repr_html_()) < 100_000 and len(str(trace)) < 10_000
+    assert len(trace.plot(Figure().subplots()).get_yticklabels()) <= MAX_ROWS + 3
+    assert ("500001" in str(trace)) == (spread == "sharp")
+
+
+@given(st.integers(0, 200), st.integers(1, 5), st.integers(0, 200), st.integers(0, 100))
+def test_folding_keeps_all_attention_and_each_top_fact(count, hops, outside, seed):
+    attention = np.random.default_rng(seed).dirichlet(np.full(count + 1, 0.1), hops)[:, :count]
+    trace = Trace(["fact"] * count, attention, outside=min(outside, count))
+    rows = outline(trace)
+    assert len(rows) <= MAX_ROWS + 3
+    assert np.allclose(sum(row.weights for row in rows), 1, atol=0.006)
+    assert {weights.argmax() for weights in trace.attention if weights.any()} <= {row.fact for row in rows}
+
+
+def test_a_longer_story_can_be_unfolded(tmp_path):
+    trace = Trace([f"Fact {number}." for number in range(80)], np.eye(80)[:1])
+    assert "Fact 40." not in trace._repr_html_()
+    assert "Fact 40." in trace.save_html(tmp_path / "page.html", max_rows=80).read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("fields", "phrase"),
+    [
+        ({}, "nothing found"),
+        ({"supporting": [0]}, "★"),
+        ({"outside": 1}, "outside window"),
+        ({"unknown": ["milk"]}, "Never seen in training: milk"),
+        ({"pin": {0: 2}}, "Hop 1 is pinned to fact 3"),
+        ({"supported": False}, "No fact supports an answer"),
+        ({"answer": "office", "expected": "garden"}, "✗ expected garden"),
+        ({"answer": "Garden.", "expected": "garden"}, "✓ correct"),
+    ],
+)
+def test_page_and_terminal_carry_the_same_marks(fields, phrase):
+    trace = Trace(FACTS, ATTENTION, **fields)
+    assert phrase in str(trace) and phrase in Parsed(trace._repr_html_()).text
+    assert phrase not in str(Trace(FACTS, np.eye(3)))
+
+
+def test_a_story_without_facts_says_so():
+    trace = Trace([], np.zeros((2, 0)), scores=np.zeros((2, 0)), reads=np.zeros((2, 4)), weighted=[{}, {}])
+    assert "no facts" in str(trace) and "no facts" in cards(trace)[1]
+    assert trace.plot(Figure().subplots()).get_yticklabels()[0].get_text() == "nothing found"
+
+
+def test_attention_may_be_a_tensor_with_a_gradient():
+    import torch
+
+    trace = Trace(FACTS, torch.zeros(3, requires_grad=True).softmax(0))
+    assert trace.attention.shape == (1, 3) and "0.33" in str(trace)
+
+
+@pytest.mark.parametrize(
+    ("fields", "complaint"),
+    [
+        ({"attention": np.transpose(ATTENTION)}, r"shape \(3, 2\)"),
+        ({"attention": [ATTENTION]}, r"shape \(1, 2, 3\)"),
+        ({"attention": np.zeros((0, 3))}, "a row for each hop"),
+        ({"attention": [[2.0, -1.0, 0.0]]}, "from 0 to 1"),
+        ({"attention": [[np.nan, 0.0, 0.0]]}, "from 0 to 1"),
+        ({"contexts": np.zeros((2, 8))}, "contexts has shape"),
+        ({"leading": [[]]}, "leading has 1 entries for 2 hops"),
+        ({"speakers": ["user"]}, "1 speakers for 3 facts"),
+        ({"supporting": [3]}, "indices"),
+    ],
+)
+def test_arrays_that_do_not_fit_are_refused(fields, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        Trace(**{"facts": FACTS, "attention": ATTENTION, **fields})
+
+
+def test_recorded_traces_can_be_filtered():
+    answers = {"garden": 0.99, "office": 0.95, "hall": 0.5}
+    inspector = Inspector([Trace(FACTS, ATTENTION, "?", *each, expected="garden") for each in answers.items()])
+    inspector.filter.value = "mistakes"
+    assert list(inspector.selected) == [1, 2]
+    inspector.example.slider.value = 2
+    inspector.filter.value = "low confidence"
+    assert (inspector.index, inspector.traces[0].answer) == (2, "hall")
