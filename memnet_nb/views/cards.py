@@ -25,7 +25,7 @@ def marked(sentence: str, unknown: set[str]) -> str:
         for place, part in enumerate(split_words(clip(sentence)))
     )
 
-# %% ../../nbs/api/views/cards.ipynb #4808dcb3
+# %% ../../nbs/api/views/cards.ipynb #022ec2a8
 def _fact(row: Row, unknown: set[str]) -> str:
     """The number and the text of a row, with its marks."""
     speaker = f"<small>{text(row.speaker)}</small> " if row.speaker else ""
@@ -40,7 +40,7 @@ def _overview(weights: np.ndarray, hop: int) -> str:
     for other, weight in enumerate(weights):
         now = " class=mn-now" if other == hop else ""
         tint = f' style="{shade(weight)}" title="hop {other + 1}: {weight:.2f}"' if weight >= FAINT else ""
-        squares += f"<i{now}{tint}></i>"
+        squares += f"<i{now}{tint}> {weight:.2f} </i>"
     return f"<td class=mn-hops>{squares}</td>"
 
 
@@ -52,7 +52,7 @@ def _scores(record: Record, rows: Sequence[Row], hop: int) -> list[str]:
     scale = np.abs(scores[np.isfinite(scores)]).max(initial=1e-6)
     return [f"{score:z.1f}{meter(score / scale)}" if np.isfinite(score) else "" for score in scores]
 
-# %% ../../nbs/api/views/cards.ipynb #99e660be
+# %% ../../nbs/api/views/cards.ipynb #f01e0a17
 def story(record: Record, rows: Sequence[Row], hop: int, unknown: set[str]) -> str:
     """The table of `rows`, shaded by the attention of `hop`."""
     scores = _scores(record, rows, hop)
@@ -66,7 +66,7 @@ def story(record: Record, rows: Sequence[Row], hop: int, unknown: set[str]) -> s
         body += f"<td class=mn-score{tint}>{scores[place]}</td>" if scores else ""
         body += f"<td class=mn-weight{tint}>{weight:.2f}{meter(weight)}</td>{_overview(row.weights, hop)}</tr>"
     score, step = (f"<th class=mn-score>{badge(2)} score</th>", badge(3)) if scores else ("", "")
-    hops = "".join(f"<i{' class=mn-now' * (other == hop)}>{other + 1}</i>" for other in range(record.hops))
+    hops = "".join(f"<i{' class=mn-now' * (other == hop)}> {other + 1} </i>" for other in range(record.hops))
     return (
         f'<table data-quarto-disable-processing="true"><thead><tr><th></th><th class=mn-fact>fact</th>{score}'
         f"<th class=mn-weight>{step} attention</th><th class=mn-hops>hop<br>{hops}</th></tr></thead>"

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['with_sliders', 'save_page']
 
-# %% ../../nbs/api/views/page.ipynb #dcabb6b9
+# %% ../../nbs/api/views/page.ipynb #67302503
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
 from ..files import replacing
 from .steps import text
-from .style import ROOT_CLASSES, STYLE
+from .style import ROOT_CLASSES, STYLE, STYLED_ONLY
 
 # %% ../../nbs/api/views/page.ipynb #4739b157
 _SHOW = (
@@ -47,7 +47,7 @@ def _first_only(parts: Sequence[str]) -> str:
     # An untrusted notebook loses the `hidden` attribute, but keeps an inline style.
     return "".join(f"<div{' style=display:none' * (place > 0)}>{part}</div>" for place, part in enumerate(parts))
 
-# %% ../../nbs/api/views/page.ipynb #33f400c9
+# %% ../../nbs/api/views/page.ipynb #1d7c4bfa
 def with_sliders(
     examples: Sequence[Sequence[str]],  # the frames of each example, hop by hop
     note: str = "",  # shown beside the sliders
@@ -56,7 +56,9 @@ def with_sliders(
     controls = _slider("Hop", max(map(len, examples)), f'<button type="button" onclick="{_PLAY}">Play</button>')
     controls += _slider("Example", len(examples)) + (f"<small>{text(note)}</small>" if note else "")
     return (
-        f'<div class="{ROOT_CLASSES}" oninput="{_SHOW}">{STYLE}<div class="mn-controls">{controls}</div>'
+        f'<div class="{ROOT_CLASSES}" oninput="{_SHOW}">{STYLE}'
+        f'<div class="mn-controls" {STYLED_ONLY}>{controls}</div>'
+        '<small class="mn-bare">Run or trust this notebook to get the slider and the steps of each hop.</small>'
         f"<div>{_first_only([_first_only(frames) for frames in examples])}</div></div>"
     )
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_BARS', 'text', 'badge', 'meter', 'bars', 'weighing', 'updating', 'steps']
 
-# %% ../../nbs/api/views/steps.ipynb #c70344d4
+# %% ../../nbs/api/views/steps.ipynb #5246b3b5
 from collections.abc import Sequence
 from html import escape
 
@@ -13,8 +13,9 @@ import numpy as np
 
 from .outline import FAINT, clip
 from .record import Ranking, Record
+from .style import STYLED_ONLY
 
-# %% ../../nbs/api/views/steps.ipynb #4e7d8bd9
+# %% ../../nbs/api/views/steps.ipynb #56c7531b
 def text(value: object, length: int = 240) -> str:
     """`value`, clipped and escaped for HTML."""
     return escape(clip(value, length))
@@ -22,7 +23,7 @@ def text(value: object, length: int = 240) -> str:
 
 def badge(step: int) -> str:
     """The number of a step, in a circle."""
-    return f'<b class="mn-badge">{step}</b>'
+    return f'<b class="mn-badge" {STYLED_ONLY}>{step}</b>'
 
 
 def meter(share: float) -> str:
@@ -115,7 +116,7 @@ def _leading(answers: Ranking) -> str:
         for answer, share in answers[:3]
     )
 
-# %% ../../nbs/api/views/steps.ipynb #7734a5eb
+# %% ../../nbs/api/views/steps.ipynb #3c2d40e3
 def steps(record: Record, hop: int) -> str:
     """The steps of `hop` as HTML; empty if the record holds attention alone."""
     before = after = ""
@@ -134,4 +135,4 @@ def steps(record: Record, hop: int) -> str:
             ("Answer", "from the last context") if hop == record.hops - 1 else ("Repeat", "or stop here and answer")
         )
         parts.append(_step(7, title, note, _leading(record.leading[hop])))
-    return f'<div class="mn-steps">{"".join(parts)}</div>' if any(parts) else ""
+    return f'<div class="mn-steps" {STYLED_ONLY}>{"".join(parts)}</div>' if any(parts) else ""
