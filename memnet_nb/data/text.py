@@ -5,15 +5,17 @@
 # %% auto #0
 __all__ = ['fold', 'tokenize', 'split_words', 'split_sentences', 'answer_key', 'same_answer']
 
-# %% ../../nbs/api/data/text.ipynb #c1410364
+# %% ../../nbs/api/data/text.ipynb #4faa8b57
+import re
 import unicodedata
 from functools import lru_cache
 
 import regex
 
-# %% ../../nbs/api/data/text.ipynb #0df5ce9e
+# %% ../../nbs/api/data/text.ipynb #2f6a9d14
 _WORD = r"<\w+>|(?:(?<![\w.-])[-−]?\.?(?=\d))?\w+(?:(?:['’]|(?<=\d)\.(?=\d))\w+)*"
 _WORDS = regex.compile(f"({_WORD})")
+_ASCII_WORDS = re.compile(_WORD)  # faster, but the standard library does not count combining marks as part of a word
 
 
 @lru_cache(maxsize=1 << 16)
@@ -22,10 +24,10 @@ def fold(word: str) -> str:
     folded = unicodedata.normalize("NFD", word).casefold()
     return unicodedata.normalize("NFC", folded).replace("’", "'").replace("−", "-")
 
-# %% ../../nbs/api/data/text.ipynb #aae7c94e
+# %% ../../nbs/api/data/text.ipynb #0689200b
 def tokenize(text: str) -> tuple[str, ...]:
     "The folded words of `text`, without its punctuation."
-    return tuple(map(fold, _WORDS.findall(text)))
+    return tuple(_ASCII_WORDS.findall(text.lower()) if text.isascii() else map(fold, _WORDS.findall(text)))
 
 # %% ../../nbs/api/data/text.ipynb #120cac3a
 def split_words(text: str) -> list[str]:
