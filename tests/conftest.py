@@ -4,7 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 from urllib.parse import urlsplit
 
 import pytest
@@ -69,5 +72,15 @@ def page(browser):
 def site():
     """The folder of the docs site, freshly built."""
     need(shutil.which("quarto"), "install Quarto to build the docs site")
+    shutil.rmtree(ROOT / "_proc", ignore_errors=True)  # nbdev's cache does not notice a change to the package
     subprocess.run([Path(sys.executable).with_name("nbdev-docs")], cwd=ROOT, check=True)
     return ROOT / "_docs"
+
+
+@pytest.fixture(scope="session")
+def site_url(site):
+    """The address of the site on a local server. Quarto's own scripts do not load from a file:// address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
