@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from memnet_nb import train
 from memnet_nb.data.dialogs import make_dialogs
 from memnet_nb.data.examples import Example, Story, as_examples, split_by_story, story_numbers
 from memnet_nb.data.worlds import make_stories
@@ -91,9 +92,9 @@ def test_splits_keep_a_story_on_one_side(named):
     original = make_stories(["two-facts", "counting"], n=300).train
     examples = original if named else [replace(example, story=None) for example in original]
     truth = {id(example): source.story for example, source in zip(examples, original)}
-    train, valid = split_by_story(examples)
-    assert not {truth[id(example)] for example in train} & {truth[id(example)] for example in valid}
-    assert len(train) + len(valid) == 600
+    kept, valid = split_by_story(examples)
+    assert not {truth[id(example)] for example in kept} & {truth[id(example)] for example in valid}
+    assert len(kept) + len(valid) == 600
     for task in ("stories:two-facts", "stories:counting"):
         assert 30 <= sum(example.task == task for example in valid) < 35
 
@@ -111,3 +112,12 @@ def test_an_only_story_stays_in_training():
 def test_data_and_reports_need_no_torch():
     modules = "memnet_nb.data.datasets, memnet_nb.data.writers, memnet_nb.model.report"
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)
+
+
+@pytest.mark.filterwarnings("ignore:Training did not reach")
+@pytest.mark.parametrize("preset", ["slots", "basic"])
+def test_twenty_records_with_a_single_answer_train(preset):
+    records = [
+        {"facts": f"Box {i} is in the shed.", "question": f"Where is box {i}?", "answer": "shed"} for i in range(20)
+    ]
+    assert train(records, preset=preset, epochs=100, restarts=1, progress=False).evaluate(records).accuracy == 1
