@@ -45,20 +45,21 @@ def bars(name: str, vector: np.ndarray, scale: float) -> str:
         f'aria-label="{len(heights)} of {len(vector)} numbers"><path d="{up}"/><path d="{down}"/></svg></div>'
     )
 
-# %% ../../nbs/api/views/steps.ipynb #430ee7a9
+# %% ../../nbs/api/views/steps.ipynb #e93eefe3
 def _words(name: str, slots: Sequence[Ranking]) -> str:
-    """A labelled line with each slot's strongest words; slots are set apart by dots."""
-    groups = [
-        " ".join(
+    """A labelled line with the strongest words, grouped by slot. Words far weaker than the strongest are left out."""
+    least = max([0.05, *(abs(weight) / 4 for slot in slots for _, weight in slot)])
+    groups = ""
+    for number, slot in enumerate(slots, 1):
+        tags = " ".join(
             f'<span class="mn-tag mn-{"word" if weight > 0 else "bad"}">'
-            f"{'' if weight > 0 else 'not '}{text(word, 30)} <small>{abs(weight):.1f}</small></span>"
+            f"{'' if weight > 0 else '<i>not</i> '}{text(word, 30)} <small>{abs(weight):.1f}</small></span>"
             for word, weight in slot[:2]
-            if abs(weight) >= 0.05
+            if abs(weight) >= least
         )
-        for slot in slots
-    ]
-    words = " · ".join(filter(None, groups)) or "<small>no word</small>"
-    return f'<div class="mn-line"><small>{name}</small><span class="mn-words">{words}</span></div>'
+        groups += tags and f"<span><small>slot {number}</small> {tags}</span>"
+    groups = groups or "<small>no word</small>"
+    return f'<div class="mn-line"><small>{name}</small><span class="mn-words">{groups}</span></div>'
 
 
 def _step(number: int, title: str, note: str, body: str = "") -> str:
@@ -86,7 +87,7 @@ def updating(contexts: np.ndarray, reads: np.ndarray | None, hop: int) -> str:
     )
     return "= context + read" if added else "a learned mix of context and read"
 
-# %% ../../nbs/api/views/steps.ipynb #08cb2c94
+# %% ../../nbs/api/views/steps.ipynb #db824943
 def _reading(record: Record, hop: int) -> str:
     """Steps 4 and 5: the most attended facts, scaled, and their sum."""
     weights = record.attention[hop]
@@ -103,7 +104,7 @@ def _reading(record: Record, hop: int) -> str:
         lines = "".join(bars(f"{weights[fact]:.2f} × #{fact + 1}", weighted[fact], scale) for fact in drawn)
         if (rest := weights.sum() - weights[drawn].sum()) >= FAINT:
             lines += f"<div><small>and {rest:.2f} over other facts</small></div>"
-        html += _step(4, "Scale", "each fact by its attention" if lines else "no fact was found", lines)
+        html += _step(4, "Scale", "each fact by its attention", lines or "<div><small>nothing found</small></div>")
     total = "".join(bars("read", vector, scale) for vector in read)
     total += _words("picks up", record.picked[hop]) if record.picked else ""
     return html + (_step(5, "Sum", "the scaled facts", total) if total else "")
@@ -116,7 +117,7 @@ def _leading(answers: Ranking) -> str:
         for answer, share in answers[:3]
     )
 
-# %% ../../nbs/api/views/steps.ipynb #3c2d40e3
+# %% ../../nbs/api/views/steps.ipynb #1dc9eb24
 def steps(record: Record, hop: int) -> str:
     """The steps of `hop` as HTML; empty if the record holds attention alone."""
     before = after = ""
@@ -134,5 +135,6 @@ def steps(record: Record, hop: int) -> str:
         title, note = (
             ("Answer", "from the last context") if hop == record.hops - 1 else ("Repeat", "or stop here and answer")
         )
-        parts.append(_step(7, title, note, _leading(record.leading[hop])))
+        answers = _leading(record.leading[hop]) or "<div>No fact supports an answer.</div>"
+        parts.append(_step(7, title, note, answers))
     return f'<div class="mn-steps" {STYLED_ONLY}>{"".join(parts)}</div>' if any(parts) else ""

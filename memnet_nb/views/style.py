@@ -8,7 +8,7 @@ __all__ = ['STYLE', 'ROOT_CLASSES', 'STYLED_ONLY', 'shade']
 # %% ../../nbs/api/views/style.ipynb #1592db06
 import re
 
-# %% ../../nbs/api/views/style.ipynb #607dc325
+# %% ../../nbs/api/views/style.ipynb #3deb260d
 # The class is repeated to outrank the table styles of Jupyter and Bootstrap.
 _SHEET = """
 .memnet.memnet.memnet {
@@ -42,7 +42,7 @@ _SHEET = """
   .mn-label { margin-left: auto; }
   .mn-pair > :not(:only-child) .mn-label { order: -1; width: 100%; font-weight: 700; }
   .mn-tag {
-    --tint: gray; font-size: 12px; padding: 1px 8px; border-radius: 9px;
+    --tint: gray; display: inline-block; font-size: 12px; padding: 1px 8px; border-radius: 9px;
     background: color-mix(in srgb, var(--tint) 22%, transparent);
   }
   .mn-good { --tint: #10a37f; }
@@ -90,7 +90,7 @@ _SHEET = """
   }
   .mn-line { display: flex; align-items: center; gap: 6px; }
   .mn-line > :first-child { flex: 0 0 72px; }
-  .mn-words { display: flex; flex-wrap: wrap; gap: 3px; padding: 2px 0; }
+  .mn-words { display: flex; flex-wrap: wrap; gap: 4px 10px; padding: 2px 0; }
   .mn-leading > :first-child { flex: 1; }
   .mn-leading .mn-meter { flex: none; width: 80px; margin: 0; }
   .mn-chat {

@@ -1,0 +1,211 @@
+"""The inspector and the chat, driven from Python. `test_browser.py` drives them from outside."""
+
+from dataclasses import replace
+
+import ipywidgets
+import pytest
+
+from memnet_nb import Chat, Conversation, Example, Inspector, Memory, make_dialogs, make_stories, train
+from memnet_nb.widgets.editor import EDITABLE
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # these models train too briefly to be good
+STORY = Example(["Mary went to the kitchen.", "John went to the garden."], "Where is Mary?", "kitchen", [0])
+DATA = make_stories("one-fact", 100)
+
+
+@pytest.fixture(scope="module")
+def models():
+    presets = {"slots": 3, "basic": 1, "paper": 2, "gated": 2}
+    return {
+        name: train(DATA, preset=name, hops=hops, epochs=2, restarts=1, progress=False)
+        for name, hops in presets.items()
+    }
+
+
+@pytest.fixture(scope="module")
+def bot():
+    return train(make_dialogs(10), preset="basic", epochs=1, restarts=1, progress=False)
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """The questions that any model is asked."""
+    questions, ask = [], Memory.ask
+
+    def spy(memory, question, *args, **kwargs):
+        questions.append(question)
+        return ask(memory, question, *args, **kwargs)
+
+    monkeypatch.setattr(Memory, "ask", spy)
+    return questions
+
+
+def screen(view):
+    return view.player.screen.value
+
+
+def family(widget):
+    return [widget, *(member for child in getattr(widget, "children", ()) for member in family(child))]
+
+
+@pytest.mark.parametrize("preset", ["slots", "basic", "paper", "gated"])
+def test_every_step_is_drawn_and_truly_named(models, preset):
+    html = screen(Inspector(models[preset], STORY))
+    assert html.count('"mn-step"') == 7
+    assert ("<b>Softmax</b>" in html) == (preset != "slots")
+    assert ("seeks" in html and "picks up" in html) == (preset == "slots")
+    assert ("= context + read" in html) == (preset == "paper")
+
+
+def test_the_hop_slider_runs_no_model_and_updates_one_output(models, asked):
+    inspector = Inspector(models["slots"], DATA.test * 100)
+    before, widgets = screen(inspector), family(inspector.widget)
+    inspector.player.hop.slider.value = 2
+    assert screen(inspector) != before and family(inspector.widget) == widgets
+    assert len(asked) == 1
+
+
+def test_two_inspectors_are_independent(models):
+    one, other = (Inspector(models["paper"], STORY) for _ in range(2))
+    before = screen(other)
+    one.editor.switch.click()
+    one.player.hop.slider.value = 2
+    assert screen(other) == before == screen(Inspector(models["paper"], STORY)) != screen(one)
+
+
+def test_an_edit_shows_the_original_and_drops_the_expected_answer(models):
+    inspector = Inspector(models["paper"], STORY)
+    before = screen(inspector)
+    inspector.editor.story.value += "\n\nMary went to the office. John left.\n"
+    assert inspector.traces[0].facts == (*STORY.facts, "Mary went to the office.", "John left.")
+    assert "original: " in screen(inspector) and inspector.traces[0].expected is None
+    inspector.editor.reset.click()
+    assert screen(inspector) == before
+
+
+def test_switches_and_pins_can_be_undone_and_end_with_their_story(models):
+    inspector = Inspector(models["slots"], [STORY, STORY])
+    editor, before = inspector.editor, screen(inspector)
+    for button in (editor.switch, editor.hold):
+        button.click()
+        assert screen(inspector) != before
+        button.click()
+        assert screen(inspector) == before
+    editor.hold.click()
+    editor.switch.click()
+    assert (inspector.traces[0].off, inspector.traces[0].pin) == ((0,), {})
+    editor.story.value = "John went to the office."
+    assert inspector.traces[0].off == ()
+    editor.switch.click()
+    inspector.example.slider.value = 2
+    assert screen(inspector) == before
+
+
+def test_models_with_different_hops_stand_side_by_side(models):
+    inspector = Inspector([models["basic"], models["slots"]], STORY)
+    inspector.player.hop.slider.value = 3
+    inspector.editor.fact.value = 1
+    inspector.editor.hold.click()
+    assert [trace.pin for trace in inspector.traces] == [{}, {2: 1}]
+    assert inspector.traces[1].attention[2].tolist() == [0, 1]
+    assert screen(inspector).count('"mn-card"') == 2
+
+
+@pytest.mark.parametrize("preset", ["slots", "paper"])
+@pytest.mark.parametrize(
+    ("box", "typed", "phrase"),
+    [
+        ("story", " \n", "no facts"),
+        ("story", "Xyzzy plugh.", "Never seen in training: Xyzzy, plugh"),
+        ("story", "x" * 20_000, "the limit"),
+        ("question", "", "Type a question"),
+    ],
+    ids=["no story", "unknown words", "too long", "no question"],
+)
+def test_odd_input_gets_a_message(models, preset, box, typed, phrase):
+    inspector = Inspector(models[preset])
+    assert inspector.editor.widget.layout.display is None
+    getattr(inspector.editor, box).value = typed
+    assert phrase in screen(inspector)
+
+
+def test_nothing_to_show_gets_a_message(models):
+    assert "no examples" in Inspector(models["basic"], [], show="mistakes")._repr_html_()
+    inspector = Inspector(models["basic"], [replace(STORY, answer=None)] * 2)
+    inspector.example.slider.value = 2
+    inspector.filter.value = "mistakes"
+    assert "No example matches" in screen(inspector)
+    inspector.filter.value = "all"
+    assert "kitchen" in screen(inspector)
+
+
+def test_wrong_arguments_are_named(models):
+    with pytest.raises(TypeError, match="trained model"):
+        Inspector(DATA.test, models["basic"])
+    with pytest.raises(ValueError, match="'mistakes'"):
+        Inspector(models["basic"], DATA.test, show="errors")
+
+
+def test_editing_a_long_story_keeps_its_start(models):
+    story = replace(STORY, facts=[STORY.facts[0], *[STORY.facts[1]] * 5000])
+    inspector = Inspector(models["slots"], story)
+    assert len(inspector.editor.story.value.splitlines()) == EDITABLE
+    assert inspector.editor.fact.value == 0  # the supporting fact can be chosen, though it is not in the box
+    inspector.editor.story.value += "\nJohn left."
+    assert inspector.traces[0].facts == (*story.facts, "John left.")
+
+
+def test_editing_a_dialog_keeps_its_speakers(bot):
+    inspector = Inspector(bot, Example([], "hello"))
+    inspector.editor.story.value = "user: hi\nBot: hello. how can i help\nopen: 9 to 5\nuser:"
+    assert inspector.traces[0].speakers == ("user", "bot", "knowledge")
+    assert inspector.traces[0].facts == ("hi", "hello. how can i help", "open: 9 to 5")
+
+
+def test_a_stored_inspector_is_small_and_says_what_it_leaves_out(models, asked):
+    html = Inspector(models["slots"], DATA.test * 100)._repr_html_()
+    assert "3 of 10,000" in html and len(html) < 200_000 and len(asked) == 3
+
+
+def test_only_widgets_of_ipywidgets_7_are_used(bot):
+    in_7 = {
+        "Box",
+        "VBox",
+        "Button",
+        "Dropdown",
+        "HTML",
+        "IntSlider",
+        "Label",
+        "Play",
+        "Text",
+        "Textarea",
+        "ToggleButton",
+    }
+    used = {type(widget) for view in (Inspector(bot), Chat(bot)) for widget in family(view.widget)}
+    assert used <= {getattr(ipywidgets, name) for name in in_7}
+
+
+def test_a_conversation_asks_what_training_would(bot):
+    conversation = Conversation(bot)
+    reply = conversation.say(" hello ")
+    conversation.add_facts(["red_fork is free"])
+    conversation.say()
+    example = Example(["hello", reply, "red_fork is free"], "<SILENCE>", speakers=["user", "bot", "knowledge"])
+    assert str(conversation.traces[-1]) == str(bot.ask(example))
+
+
+def test_a_story_model_remembers_facts_but_not_questions(models):
+    chat = Chat(models["basic"])
+    chat.add_facts("Mary went to the kitchen. John went to the garden.")
+    chat.message.value = "Where is Mary?"
+    assert tuple(chat.conversation.memory.facts) == STORY.facts
+    with pytest.raises(ValueError, match="Type a message"):
+        chat.say("")
+    assert len(chat.conversation.traces) == 1
+
+
+def test_a_refused_message_is_neither_lost_nor_remembered(bot):
+    chat = Chat(bot)
+    chat.message.value = long = "x" * 20_000
+    assert "the limit" in chat.notice.value
+    assert (chat.message.value, chat.conversation.turns, len(chat.conversation.memory)) == (long, [], 0)
