@@ -49,7 +49,7 @@ def describe(name: str) -> str:
             parts.append(f"**`.{key}`** {inspect.getdoc(member) or ''}")
     return "\n\n".join(parts)
 
-# %% ../../nbs/api/dev/reference.ipynb #229732af
+# %% ../../nbs/api/dev/reference.ipynb #0761fee6
 SECTIONS = {
     "training": "Training",
     "model": "Trained models",
@@ -63,6 +63,6 @@ SECTIONS = {
 def reference() -> str:
     """Every public name, under the part of the package that it comes from."""
     sections = {part: [f"## {title}"] for part, title in SECTIONS.items()}
-    for name in memnet_nb.__all__:
+    for name in dir(memnet_nb):
         sections[getattr(memnet_nb, name).__module__.split(".")[1]].append(describe(name))
     return "\n\n".join(text for section in sections.values() for text in section)

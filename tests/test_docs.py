@@ -1,0 +1,101 @@
+"""The README's code runs, and neither it nor the site has a broken link."""
+
+import re
+import shlex
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+import memnet_nb
+from memnet_nb.cli.main import main
+
+ROOT = Path(__file__).parent.parent
+
+
+def code_blocks(language, name="README.md"):
+    blocks = re.findall(rf"^``` ?{language}\n(.*?)^```", (ROOT / name).read_text("utf-8"), re.M | re.S)
+    assert blocks
+    return blocks
+
+
+def commands(program, name="README.md"):
+    lines = [shlex.split(line, comments=True) for block in code_blocks("sh", name) for line in block.splitlines()]
+    return [words[1:] for words in lines if words[0] == program]
+
+
+def test_readme_python(tmp_path):
+    checks = "assert trace.answer == 'garden' and model.evaluate(data.test).accuracy > 0.95"
+    subprocess.run([sys.executable, "-c", "\n".join([*code_blocks("python"), checks])], cwd=tmp_path, check=True)
+    assert "garden" in (tmp_path / "milk.html").read_text("utf-8")
+
+
+def test_readme_commands(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert [main(arguments) for arguments in commands("memnet")] == [0, 0, 0]
+    assert "Answer: cellar" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["README.md", "CONTRIBUTING.md"])
+def test_make_targets_exist(name):
+    targets = {arguments[0] for arguments in commands("make", name)}
+    assert targets and targets <= set(re.findall(r"^(\w+):", (ROOT / "Makefile").read_text("utf-8"), re.M))
+
+
+def test_readme_links():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    headings = {"#" + title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", readme, re.M)}
+    links = {link for link in re.findall(r'(?:\]\(|src=")([^)"]+)', readme) if not urlsplit(link).scheme}
+    assert [link for link in links - headings if not (ROOT / link).is_file()] == []
+    assert {path.relative_to(ROOT).as_posix() for path in ROOT.glob("nbs/tutorials/*.ipynb")} <= links
+
+
+class Page(HTMLParser):
+    """The anchors of a page, what it links to, and what it loads."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.anchors, self.links, self.loads = {""}, set(), set()
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        for name, value in attributes:
+            if name == "id":
+                self.anchors.add(value)
+            elif name in ("href", "src") and value:
+                (self.links if tag == "a" else self.loads).add(value)
+
+
+@pytest.fixture(scope="module")
+def pages(site):
+    return {path.resolve(): Page(path) for path in site.rglob("*.html")}
+
+
+def test_site_links(pages):
+    broken = []
+    for path, page in pages.items():
+        for link in page.links | page.loads:
+            url = urlsplit(link)
+            if not url.scheme and not url.netloc:
+                target = (path.parent / unquote(url.path)).resolve() if url.path else path
+                found = unquote(url.fragment) in pages[target].anchors if target in pages else target.is_file()
+                if not found or target.suffix in (".ipynb", ".qmd"):
+                    broken.append(f"{path.name}: {link}")
+    assert broken == []
+
+
+def test_site_loads_nothing_from_outside(pages):
+    assert {url for page in pages.values() for url in page.loads if urlsplit(url).netloc} == set()
+
+
+def test_front_page_leads_to_every_notebook(site, pages):
+    reached = {(site / link).resolve() for link in pages[(site / "index.html").resolve()].links}
+    assert set(pages) - reached == set()
+    assert len(pages) >= len(list(ROOT.glob("nbs/**/[!.]*/*.ipynb")))
+
+
+def test_reference_has_every_public_name(site, pages):
+    assert {name.lower() for name in memnet_nb.__all__} <= pages[(site / "api/index.html").resolve()].anchors
