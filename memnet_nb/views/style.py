@@ -8,7 +8,7 @@ __all__ = ['STYLE', 'ROOT_CLASSES', 'STYLED_ONLY', 'shade']
 # %% ../../nbs/api/views/style.ipynb #1592db06
 import re
 
-# %% ../../nbs/api/views/style.ipynb #3deb260d
+# %% ../../nbs/api/views/style.ipynb #d4372046
 # The class is repeated to outrank the table styles of Jupyter and Bootstrap.
 _SHEET = """
 .memnet.memnet.memnet {
@@ -49,7 +49,8 @@ _SHEET = """
   .mn-bad { --tint: var(--orange); }
   .mn-word { --tint: var(--blue); }
   .mn-body { display: flex; flex-wrap: wrap; gap: 14px 22px; padding: 10px 14px 14px; }
-  .mn-story { flex: 3 1 520px; min-width: 0; overflow-x: auto; }
+  .mn-story { flex: 3 1 520px; min-width: 0; overflow-x: auto; container-type: inline-size; }
+  @container (max-width: 510px) { .mn-story .mn-meter, & th .mn-badge { display: none !important; } }
   & table { width: 100%; border-collapse: separate; border-spacing: 0 2px; table-layout: auto; }
   & th, & td { padding: 3px 5px; vertical-align: middle; white-space: nowrap; width: 1%; max-width: none; }
   & th { font-size: 12px; color: var(--soft); vertical-align: bottom; }
@@ -89,7 +90,8 @@ _SHEET = """
     text-align: center; background: var(--line);
   }
   .mn-line { display: flex; align-items: center; gap: 6px; }
-  .mn-line > :first-child { flex: 0 0 72px; }
+  .mn-line > :first-child { flex: none; min-width: 66px; }
+  .mn-line:has(.mn-words) { align-items: baseline; }
   .mn-words { display: flex; flex-wrap: wrap; gap: 4px 10px; padding: 2px 0; }
   .mn-leading > :first-child { flex: 1; }
   .mn-leading .mn-meter { flex: none; width: 80px; margin: 0; }

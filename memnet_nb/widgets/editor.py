@@ -43,7 +43,7 @@ def rewritten(example: Example, text: str, question: str, dialog: bool = False) 
             facts, speakers = [*facts, said.strip()], [*speakers, speaker.lower()]
     return replace(example, facts=facts, speakers=speakers, question=question, answer=None, supporting=())
 
-# %% ../../nbs/api/widgets/editor.ipynb #3604e42c
+# %% ../../nbs/api/widgets/editor.ipynb #92d2a881
 class Editor:
     """Edit a story and its question, switch facts off, and pin hops to facts."""
 
@@ -59,7 +59,7 @@ class Editor:
         self.pin: dict[int, int] = {}
         style = {"description_width": "64px"}
         self.story = Textarea(
-            description="Story", rows=5, placeholder="One fact on each line", style=style, layout={"width": "auto"}
+            description="Story", placeholder="One fact on each line", style=style, layout={"width": "auto"}
         )
         self.question = Text(description="Question", style=style, layout={"width": "auto"})
         self.fact = Dropdown(description="Fact", style=style, layout={"flex": "1 1 280px"})
@@ -78,6 +78,7 @@ class Editor:
         """Start again from `example`. Of facts too old for the text box, the `notable` ones can still be chosen."""
         self._loaded, self._notable, self.off, self.pin = None, notable, set(), {}
         self.story.value, self.question.value = story_text(example), example.question
+        self.story.rows = min(max(len(example.facts) + 1, 4), 10)
         long = len(example.facts) > EDITABLE
         self.story.description, self.story.continuous_update = f"Last {EDITABLE}" if long else "Story", not long
         self._loaded = example

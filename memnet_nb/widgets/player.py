@@ -50,7 +50,7 @@ class Counter:
         """The position, counted from 0."""
         return self.slider.value - 1
 
-# %% ../../nbs/api/widgets/player.ipynb #56fef512
+# %% ../../nbs/api/widgets/player.ipynb #76e2637d
 _TIGHT = "<style>.mn-counter.mn-counter .widget-readout{min-width:24px;width:auto;flex:none;font-weight:700}</style>"
 
 
@@ -61,7 +61,7 @@ class Player:
         self.frames: Sequence[str] = [""]
         self.hop, self.screen = Counter("Hop"), HTML()
         self._play = Play(
-            1, min=1, max=1, interval=1200, show_repeat=False, layout={"width": "70px", "margin": "0 20px 0 0"}
+            1, min=1, max=1, interval=1200, show_repeat=False, layout={"width": "88px", "margin": "0 20px 0 0"}
         )
         jslink((self._play, "value"), (self.hop.slider, "value"))
         self.hop.slider.observe(self._draw, "value")
