@@ -45,7 +45,7 @@ def bars(name: str, vector: np.ndarray, scale: float) -> str:
         f'aria-label="{len(heights)} of {len(vector)} numbers"><path d="{up}"/><path d="{down}"/></svg></div>'
     )
 
-# %% ../../nbs/api/views/steps.ipynb #e93eefe3
+# %% ../../nbs/api/views/steps.ipynb #21a88ad9
 def _words(name: str, slots: Sequence[Ranking]) -> str:
     """A labelled line with the strongest words, grouped by slot. Words far weaker than the strongest are left out."""
     least = max([0.05, *(abs(weight) / 4 for slot in slots for _, weight in slot)])
@@ -59,7 +59,7 @@ def _words(name: str, slots: Sequence[Ranking]) -> str:
         )
         groups += tags and f"<span><small>slot {number}</small> {tags}</span>"
     groups = groups or "<small>no word</small>"
-    return f'<div class="mn-line"><small>{name}</small><span class="mn-words">{groups}</span></div>'
+    return f'<div class="mn-line mn-slots"><small>{name}</small><span class="mn-words">{groups}</span></div>'
 
 
 def _step(number: int, title: str, note: str, body: str = "") -> str:

@@ -8,7 +8,7 @@ __all__ = ['STYLE', 'ROOT_CLASSES', 'STYLED_ONLY', 'shade']
 # %% ../../nbs/api/views/style.ipynb #1592db06
 import re
 
-# %% ../../nbs/api/views/style.ipynb #d4372046
+# %% ../../nbs/api/views/style.ipynb #fdcf168e
 # The class is repeated to outrank the table styles of Jupyter and Bootstrap.
 _SHEET = """
 .memnet.memnet.memnet {
@@ -91,7 +91,7 @@ _SHEET = """
   }
   .mn-line { display: flex; align-items: center; gap: 6px; }
   .mn-line > :first-child { flex: none; min-width: 66px; }
-  .mn-line:has(.mn-words) { align-items: baseline; }
+  .mn-slots { align-items: baseline; }
   .mn-words { display: flex; flex-wrap: wrap; gap: 4px 10px; padding: 2px 0; }
   .mn-leading > :first-child { flex: 1; }
   .mn-leading .mn-meter { flex: none; width: 80px; margin: 0; }
