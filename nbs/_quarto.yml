@@ -9,12 +9,11 @@ website:
     location: sidebar
   sidebar:
     style: docked
-    collapse-level: 1
+    collapse-level: 2
     contents:
       - text: Overview
         href: index.ipynb
       - section: Tutorials
-        collapsed: false
         contents: tutorials/*.ipynb
       - results.ipynb
       - formats.ipynb
@@ -56,4 +55,5 @@ format:
     include-in-header:
       text: <link rel="icon" href="data:,">
 
+tbl-colwidths: false
 filters: [site/readme.lua]

@@ -30,7 +30,7 @@ def lasting(outputs: list[dict]) -> list[dict]:
             kept.append(output)
     return kept
 
-# %% ../../nbs/api/dev/outputs.ipynb #14437e28
+# %% ../../nbs/api/dev/outputs.ipynb #5d17d9a6
 def store_outputs(path: Path) -> None:
     """Run the notebook in its own folder, and save it with its lasting outputs. If it fails, it stays as it was."""
     notebook = nbformat.read(path, as_version=4)
@@ -39,7 +39,7 @@ def store_outputs(path: Path) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs = lasting(cell.outputs)
-    clean_nb(notebook, repair=False)
+    clean_nb(notebook, allowed_cell_metadata_keys=["jupyter"], repair=False)  # "jupyter" keeps a cell folded
     with replacing(path) as temporary_path:
         nbformat.write(notebook, temporary_path)
 
