@@ -111,7 +111,7 @@ def test_play_moves_only_its_own_view(page):
     expect(page.get_by_role("button")).to_have_text(["Play", "Play"])
 
 
-@pytest.mark.parametrize("name", ["index.html", "tutorials/05_chatbot.html", "api/widgets/inspector.html"])
+@pytest.mark.parametrize("name", ["index.html", "tutorials/chatbot.html", "api/widgets/inspector.html"])
 def test_docs_site(page, site_url, name):
     page.goto(f"{site_url}/{name}")
     view = page.locator(".memnet:has(input[name=Hop])").first
