@@ -116,3 +116,8 @@ def test_docs_site(page, site_url, name):
     page.goto(f"{site_url}/{name}")
     view = page.locator(".memnet:has(input[name=Hop])").first
     next_hop(view, view.get_by_role("slider", name="Hop"))
+
+
+def test_text_stays_text_in_the_docs_site(page, site_url):
+    page.goto(f"{site_url}/api/views/trace.html")
+    expect(page.locator("td.mn-fact").last).to_have_text("<script>alert(1)</script> <SILENCE> $5 or $6")

@@ -87,7 +87,7 @@ def updating(contexts: np.ndarray, reads: np.ndarray | None, hop: int) -> str:
     )
     return "= context + read" if added else "a learned mix of context and read"
 
-# %% ../../nbs/api/views/steps.ipynb #db824943
+# %% ../../nbs/api/views/steps.ipynb #023179e1
 def _reading(record: Record, hop: int) -> str:
     """Steps 4 and 5: the most attended facts, scaled, and their sum."""
     weights = record.attention[hop]
@@ -114,7 +114,8 @@ def _leading(answers: Ranking) -> str:
     return "".join(
         f'<div class="mn-line mn-leading"><span>{text(answer, 90)}</span> '
         f"<small>{share:.0%}</small>{meter(share)}</div>"
-        for answer, share in answers[:3]
+        for place, (answer, share) in enumerate(answers[:3])
+        if share >= FAINT or not place
     )
 
 # %% ../../nbs/api/views/steps.ipynb #1dc9eb24
