@@ -24,11 +24,14 @@ def shading(view):
 
 
 def next_hop(view, handle):
-    """Move a hop slider from 1 to 2 by keyboard, and see the shading change."""
+    """Move a hop slider on by keyboard until the shading changes; a model may read the same fact twice in a row."""
     before = shading(view)
-    handle.press("ArrowRight")
-    expect(view.locator("th .mn-now:visible").first).to_have_text("2")
-    assert before and shading(view) != before
+    for hop in range(2, view.locator("th.mn-hops:visible > i").count() + 1):
+        handle.press("ArrowRight")
+        expect(view.locator("th .mn-now:visible")).to_have_text(str(hop))
+        if shading(view) != before:
+            return
+    pytest.fail(f"every hop is shaded {before}")
 
 
 def two_hops(question):
@@ -52,6 +55,7 @@ def test_jupyterlab(page, tmp_path):
         expect(bystander.locator(".mn-card")).to_be_visible()
         untouched = bystander.inner_text()
 
+        expect(inspector.locator(".mn-card")).to_be_visible()
         next_hop(inspector, inspector.locator(".mn-hop-slider .noUi-handle"))
 
         answer = inspector.locator(".mn-answer")
