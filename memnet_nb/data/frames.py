@@ -53,7 +53,7 @@ def cut(answer: str, is_hole: Callable[[int, str], bool]) -> tuple[Frame, list[s
             fills.append(word)
     return Frame(tuple(parts)), fills
 
-# %% ../../nbs/api/data/frames.ipynb #7d264a70
+# %% ../../nbs/api/data/frames.ipynb #0e3c9c6e
 class Frames:
     "A numbered list of distinct frames."
 
@@ -66,6 +66,11 @@ class Frames:
 
     def __len__(self) -> int:
         return len(self.frames)
+
+    @property
+    def holes(self) -> int:
+        "The most holes in one frame."
+        return max(frame.holes for frame in self.frames)
 
     def add(self, frame: Frame) -> int:
         "The frame's number, taking it in if it is new."

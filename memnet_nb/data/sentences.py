@@ -68,7 +68,7 @@ class Words(NamedTuple):
         table = self.meaning.new_full((len(self.lengths), max(1, int(self.lengths.max()))), PADDING)
         return table.index_put_((self.sentence, self.position), self.meaning)
 
-# %% ../../nbs/api/data/sentences.ipynb #f0b61499
+# %% ../../nbs/api/data/sentences.ipynb #6ffa6d63
 def spans(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     "For items in groups of these lengths: each item's group, and its place within the group."
     group = np.repeat(np.arange(len(lengths)), lengths)
@@ -109,19 +109,29 @@ class Sentences:
                 self._numbers[speaker].update(table)
         return np.array(numbers, np.int64)
 
+    def _unpack(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        "These sentences' words, each word's sentence and position, and the sentences' lengths."
+        starts = self.starts[numbers]
+        lengths = self.starts[numbers + 1] - starts
+        sentence, position = spans(lengths)
+        return self.words[starts[sentence] + position].astype(np.int64), sentence, position, lengths
+
+    def count(self, numbers: np.ndarray) -> np.ndarray:
+        "How often each word stands in these sentences."
+        counts = np.zeros(self.numbering.size, np.int64)
+        for start in range(0, len(numbers), 50_000):
+            np.add.at(counts, self._unpack(numbers[start : start + 50_000])[0], 1)
+        return counts
+
     def mentioned(self, facts: np.ndarray, words: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         "For each of `words`, whether some sentence in its own `facts[start:end]` has it."
-        fact, position = spans(self.starts[facts + 1] - self.starts[facts])
-        said = self.words[self.starts[facts][fact] + position].astype(np.int64)
+        said, fact, _, _ = self._unpack(facts)
         wanted = np.isin(said, words)
         places, base = np.sort(said[wanted] * len(facts) + fact[wanted]), words * len(facts)
         return places.searchsorted(base + ends) > places.searchsorted(base + starts)
 
     def take(self, numbers: np.ndarray, known: int) -> Words:
         "The words of these sentences. Those numbered `known` or above have no meaning."
-        starts = self.starts[numbers]
-        lengths = self.starts[numbers + 1] - starts
-        sentence, position = spans(lengths)
-        words = self.words[starts[sentence] + position].astype(np.int64)
+        words, sentence, position, lengths = self._unpack(numbers)
         meaning, speakers = np.where(words < known, words, UNKNOWN), self.speakers[numbers].astype(np.int64)
         return Words(*map(torch.from_numpy, (meaning, words, sentence, position, lengths, speakers)))

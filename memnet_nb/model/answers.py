@@ -32,7 +32,7 @@ def spell(token: str, texts: Iterable[str]) -> str:
     "`token` as the first of `texts` that has it writes it."
     return next((spellings(text)[token] for text in texts if token in spellings(text)), token)
 
-# %% ../../nbs/api/model/answers.ipynb #fdb10993
+# %% ../../nbs/api/model/answers.ipynb #7ea2d2bf
 BEAM, UNTRAINED, IMPOSSIBLE = 8, 10.0, -60.0
 
 
@@ -50,7 +50,7 @@ class Choices:
     @torch.no_grad()
     def __init__(self, design: Design, network: Network, candidates: Sequence[str] | None) -> None:
         self.network, self.candidates, self.frames = network, candidates, Frames(design.frames.frames)
-        self.holes = max(frame.holes for frame in design.frames.frames)
+        self.holes = design.frames.holes
         self.words: dict[str, int] = {}  # those in the candidates' holes, numbered from 2
         readings = [(i, *reading) for i, text in enumerate(candidates or ()) for reading in self._read(text, design)]
         self.candidate, self.frame = np.array([reading[:2] for reading in readings], int).reshape(-1, 2).T

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# %% ../../nbs/api/model/history.ipynb #982e0faa
+# %% ../../nbs/api/model/history.ipynb #699038bc
 GOOD = 0.95  # the validation accuracy below which training says that it fell short
 
 
@@ -23,7 +23,7 @@ class Check(NamedTuple):
     epoch: float
     loss: float  # on the training batches since the last check
     accuracy: float
-    miss: float  # what restarts are chosen by: the mean of the error and of the probability given to wrong answers
+    miss: float  # what restarts are chosen by: the mean of the error and the probability lost to wrong answers
 
 
 @dataclass(repr=False)
@@ -31,6 +31,7 @@ class History:
     "Every check of every restart."
 
     checks: list[Check] = field(default_factory=list)
+    kept: int = 0  # the index of the check whose weights were kept
     accuracy: float = 0.0  # of the kept model, on validation
     seconds: float = 0.0
     interrupted: bool = False
@@ -38,7 +39,7 @@ class History:
     @property
     def best(self) -> Check:
         "The check whose weights were kept."
-        return min(self.checks, key=lambda check: check.miss)
+        return self.checks[self.kept]
 
     @property
     def solved(self) -> bool:

@@ -24,7 +24,7 @@ from ..network.memory import Facts, Steps
 from ..network.shelf import Shelf
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/memory.ipynb #54462254
+# %% ../../nbs/api/model/memory.ipynb #7fbc17d8
 def _indices(values: Iterable[Any], count: int, what: str) -> list[int]:
     numbers = [operator.index(value) for value in values]
     for number in numbers:
@@ -38,12 +38,16 @@ class Memory:
 
     def __init__(self, model: Answerer) -> None:
         self.model = model
+        self._sentences = Sentences(Numbering(model.design.vocabulary.numbering))
+        self._shelf: Shelf | None = None
+        self.clear()
+
+    def clear(self) -> None:
+        "Empty the memory. Sentences that come again are not encoded again."
         self.facts: list[str] = []
         self.speakers: list[str] = []  # empty, or one for each fact
-        self._sentences = Sentences(Numbering(model.design.vocabulary.numbering))
         self._rows = np.zeros(0, np.int64)  # the sentence of each fact, newest first
-        self._unknown: list[str] = []
-        self._shelf: Shelf | None = None
+        self._counts = np.zeros(0, np.int64)  # how often each word stands in the facts
 
     def __len__(self) -> int:
         return len(self.facts)
@@ -62,7 +66,10 @@ class Memory:
     def _catch_up(self) -> None:
         done = len(self._rows)
         if done < len(self):
-            self._rows = np.concatenate([self._sentences.add(self.facts[done:], self.speakers[done:])[::-1], self._rows])
+            new = self._sentences.add(self.facts[done:], self.speakers[done:])
+            counts = self._sentences.count(new)
+            counts[: len(self._counts)] += self._counts
+            self._rows, self._counts = np.concatenate([new[::-1], self._rows]), counts
 
     def _recall(self, question: str, off: list[int], pin: dict[int, int]) -> tuple[Steps, list[Facts], Tensor, Numbering]:
         "Run the hops, with `off` and `pin` counted from the newest fact; also give the values and the words."
@@ -83,11 +90,9 @@ class Memory:
     def _supported(self, question: str, off: list[int]) -> bool:
         vocabulary, seen = self.model.design.vocabulary, self._sentences.numbering
         subjects = vocabulary.subjects(question)
-        found = np.array([seen[word] for word in subjects if word in seen], int)
-        if off:
-            rows = np.delete(self._rows, off)
-            found = found[self._sentences.mentioned(rows, found, np.zeros_like(found), np.full_like(found, len(rows)))]
-        return not self.model.design.slots or vocabulary.supports(len(subjects), len(found))
+        known, lost = [seen[word] for word in subjects if word in seen], self._sentences.count(self._rows[off])
+        found = sum(word < len(self._counts) and self._counts[word] > lost[word] for word in known)
+        return not self.model.design.slots or vocabulary.supports(len(subjects), found)
 
     @torch.no_grad()
     def ask(
@@ -99,7 +104,7 @@ class Memory:
     ) -> Trace:
         "Answer a question, and record every step."
         model, count, question = self.model, len(self), Example((), question).question
-        off, pin = _indices(off, count, "fact"), pin or {}
+        off, pin = sorted(set(_indices(off, count, "fact"))), pin or {}
         pin = dict(zip(_indices(pin, model.hops, "hop"), _indices(pin.values(), count, "fact")))
         if set(off) & set(pin.values()):
             raise ValueError("Cannot pin a hop to a fact that is switched off.")

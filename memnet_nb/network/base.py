@@ -53,13 +53,13 @@ def as_device(device: str | torch.device) -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         raise ValueError(f"Cannot use the device {device!r}: {str(error).splitlines()[0]}") from None
 
-# %% ../../nbs/api/network/base.ipynb #91609421
+# %% ../../nbs/api/network/base.ipynb #ab330acc
 class Verdict(NamedTuple):
     "How a network did on a batch. `restarts` copies of it may have run side by side."
 
     loss: Tensor  # [restarts, questions]: minus the log of the right answer's probability
-    right: Tensor  # [restarts, questions]
-    penalty: Tensor | float  # what else training should lower
+    right: Tensor | None  # [restarts, questions]; not worked out during training
+    steps: Steps
 
 
 class Network(nn.Module):
@@ -103,7 +103,8 @@ class Network(nn.Module):
         "What each hop reads."
         raise NotImplementedError
 
-    def penalty(self, steps: Steps) -> Tensor | float:
+    def penalty(self, steps: Steps, blur: float, sparsity: float) -> Tensor | float:
+        "What else training should lower."
         return 0.0
 
     def judge(self, batch: Batch, frames: Bags) -> Verdict:
@@ -111,11 +112,10 @@ class Network(nn.Module):
         steps, vectors, target = self(batch), self.frame_vectors(frames), batch.frame.clamp(min=0)
         scores = self.frame_scores(steps.states[-1], vectors)
         loss = F.cross_entropy(scores.flatten(0, 1), target.repeat(len(scores)), reduction="none").view(len(scores), -1)
-        right = loss < 0.69 if self.training else scores.argmax(-1) == batch.frame
+        right = None if self.training else scores.argmax(-1) == batch.frame
         if batch.fills.shape[1]:
             fills = self.fill_scores(steps.states[-1], vectors.index_select(0, target)[:, None])[:, 0]
             loss = loss + F.nll_loss(fills.mT, batch.fills, ignore_index=-1, reduction="none").sum(1)
-            right &= ((fills.argmax(-1) == batch.fills) | (batch.fills < 0)).all(1)
-        if self.training:
-            return Verdict(loss, right, self.penalty(steps))
-        return Verdict(loss.masked_fill(batch.frame < 0, torch.inf), right, 0.0)
+            if right is not None:
+                right &= ((fills.argmax(-1) == batch.fills) | (batch.fills < 0)).all(1)
+        return Verdict(loss if self.training else loss.masked_fill(batch.frame < 0, torch.inf), right, steps)

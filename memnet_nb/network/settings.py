@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
-# %% ../../nbs/api/network/settings.ipynb #dff28b10
+# %% ../../nbs/api/network/settings.ipynb #8e843636
 @dataclass(frozen=True)
 class Settings:
     "How a network is built and trained."
@@ -34,7 +34,9 @@ class Settings:
     newest: bool = True  # newer matches hide older ones
     priors: bool = True  # slots start on rare words, and hops start by seeking what was just read
     copying: bool = True  # answers take their names from the story
-    dropout: float = 0.0  # how often training hides a word's meaning; names are hidden more often
+    hiding: bool = True  # training often hides the meaning of names, and now and then of other words
+    decay: float = 0.0  # weight decay, for each unit of the learning rate
+    early_stop: bool = False  # stop when solved, and replace restarts that stall
     clutter: int = 0  # irrelevant sentences added to each training story
     sparsity: float = 0.0  # the cost, in training, of each fact that a hop does not rule out
 
@@ -44,7 +46,6 @@ class Settings:
     batch_size: int = 32
     epochs: int = 100  # the most that one restart gets
     restarts: int = 1  # the most that are tried
-    early_stop: bool = False  # stop when solved, and replace restarts that stall
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -69,11 +70,11 @@ class Settings:
 
 LIMITS = {"hops": 32, "width": 1024, "slots": 16, "window": 100_000, "restarts": 1000}
 
-# %% ../../nbs/api/network/settings.ipynb #1e853beb
-_PAPER = Settings("paper", linear_start=True, time_noise=0.1, rate=0.005, epochs=120, restarts=10)
+# %% ../../nbs/api/network/settings.ipynb #a809654d
+_PAPER = Settings("paper", linear_start=True, time_noise=0.1, epochs=120, restarts=10)
 PRESETS = {
     "slots": Settings(
-        "slots", 4, 32, dropout=0.02, clutter=0, sparsity=0.01, optimiser="muon", rate=0.02, restarts=4, early_stop=True
+        "slots", 4, 32, decay=0.5, early_stop=True, clutter=2, sparsity=0.03, optimiser="muon", batch_size=64, restarts=4
     ),
     "basic": Settings("basic", width=50, encoding="bag", optimiser="adam", rate=0.001, epochs=200),
     "paper": _PAPER,
@@ -81,13 +82,13 @@ PRESETS = {
 }
 _CLASSIC = {"window", "encoding", "relu", "linear_start"}
 _OWN = {
-    "slots": {"slots", "newest", "priors", "copying", "dropout", "clutter", "sparsity"},
+    "slots": {"slots", "newest", "priors", "copying", "hiding", "decay", "early_stop", "clutter", "sparsity"},
     "basic": _CLASSIC | {"matrix"},
     "paper": _CLASSIC | {"tying", "time_noise"},
     "gated": _CLASSIC | {"tying", "time_noise"},
 }
 
-# %% ../../nbs/api/network/settings.ipynb #ee751245
+# %% ../../nbs/api/network/settings.ipynb #e2f30c90
 def choose_settings(
     preset: str = "slots",
     examples: int = 1000,  # how many there are to train on
@@ -106,8 +107,8 @@ def choose_settings(
     if preset == "slots":
         steps = 1000
         if dialog:
-            settings, steps = replace(settings, hops=5, slots=4, width=48, clutter=0, batch_size=64, restarts=2), 2000
+            settings, steps = replace(settings, hops=5, slots=4, width=48, clutter=0, sparsity=0.0, decay=0.1, restarts=2), 2000
         if tasks > 1:
-            settings, steps = replace(settings, hops=5, width=64, batch_size=64, restarts=2), 1000 + 400 * tasks
+            settings, steps = replace(settings, hops=5, width=64, decay=0.1, restarts=2), 1000 + 400 * tasks
         settings = replace(settings, epochs=math.ceil(steps / math.ceil(examples / settings.batch_size)))
     return replace(settings, **changes)

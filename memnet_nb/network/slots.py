@@ -25,7 +25,7 @@ from .memory import Facts, Hop, MemoryModule, Steps
 from .settings import Settings
 X: dict = {}
 
-# %% ../../nbs/api/network/slots.ipynb #b7e94b12
+# %% ../../nbs/api/network/slots.ipynb #c20d78ca
 def norm(x: Tensor) -> Tensor:
     return F.layer_norm(x, x.shape[-1:])
 
@@ -56,6 +56,7 @@ class SlotEncoder(nn.Module):
         meant = stories >= np.where(name, min(20, 0.02 * stories.max()), min(2, 0.02 * stories.max()))
         meant &= stories > 0
         rarity[name | ~meant] = np.median(rarity[name]) if name.any() else rarity.max()
+        rarity[~name & meant] *= X.get("nn",1)
         count = int(meant.sum()) + 1
         self.register_buffer("row", torch.tensor(meant.cumsum() * meant), persistent=False)
         self.register_buffer("rarity", torch.tensor(rarity).float(), persistent=False)
@@ -86,6 +87,7 @@ class SlotEncoder(nn.Module):
         top = role.new_zeros(count, self.slots).scatter_reduce_(0, sentence[:, None].expand_as(role), role.detach(), "amax", include_self=False)
         weights = (role - top[sentence]).exp()
         weights = weights * total(weights * weights).index_select(0, sentence).rsqrt()
+        self.blur = weights.sum() / (count * self.slots)
         if not self.training:
             weights = F.threshold(weights, X.get("wcut",0.02), 0)
         return Encoded(norm(self.gist(whole)), weights)
@@ -117,15 +119,17 @@ class SlotHop(Hop):
         super().__init__()
         width, slots, self.newest = settings.width, settings.slots, settings.newest
         self.sizes = [width, held * slots, 1, 1 + 3 * index]
-        self.plan = Dense(width, sum(self.sizes), 0.3)
+        self.plan = Dense(width, sum(self.sizes), X.get("ig",0.3))
         scale = [torch.full((size,), value) for size, value in zip(self.sizes, (X.get("gs",1)*width**-0.5, X.get("ms",3.0), 2.0, X.get("os",3.0)))]
         scale[3][0] = X.get("bs",1.0)
         prior = [torch.zeros(size) for size in self.sizes]
-        prior[1][-slots * slots :], prior[3][0] = X.get("pr",0.5) * settings.priors, X.get("b0",-1)
-        prior[2][0]=X.get("g0",0)
+        prior[1][-slots * slots :], prior[3][0] = X.get("pr",1) * settings.priors, X.get("b0",-1)
+        prior[2][0]=X.get("g0",1)
+        prior[3][3::3]=X.get("ag",-5)
+        if index: prior[1][-2*slots*slots:-slots*slots]=X.get("pr2",0)
         self.register_buffer("scale", torch.cat(scale), persistent=False)
         self.register_buffer("prior", torch.cat(prior), persistent=False)
-        self.up, self.down = Dense((2+X.get("sum",0)) * width + held * slots + 1, X.get("ff",2) * width), Dense(X.get("ff",2) * width, width, 0.5)
+        self.up, self.down = Dense(2 * width + held * slots + 1+X.get("sq",1), X.get("ff",2) * width), Dense(X.get("ff",2) * width, width, 0.5)
 
     def query(self, state: SlotState) -> Tensor:
         wanted, mix, gate, order = torch.addcmul(self.prior, self.plan(state.context), self.scale).split(self.sizes, 1)
@@ -135,7 +139,7 @@ class SlotHop(Hop):
     def weigh(self, scores: Tensor, mask: Tensor, state: SlotState) -> Tensor:
         gate, order = state.gates
         scores = scores + (order[..., None] * state.marks).sum(1)
-        cut = X.get("cut",5)
+        cut = X.get("cut",2)
         state.scores = scores = torch.where(mask if self.training else mask & (scores > -cut), scores, -1e4)
         scores = F.pad(scores, (0, 1), value=0.)
         if self.newest:
@@ -156,7 +160,7 @@ class SlotHop(Hop):
         upto = attention.cumsum(1)
         found = upto[:, -1:]
         parts=[state.context, gist, matches, 1 - found]
-        if X.get("sum"): parts.append(gist*state.scores.sigmoid().sum(1,keepdim=True).clamp(max=8)*X.get("ss",.5))
+        if X.get("sq",1): parts.append(4*attention.square().sum(1,True))
         change = self.down(F.silu(self.up(torch.cat(parts, 1))))
         marks = torch.cat([state.marks, torch.stack([upto - attention, found - upto, attention], 1)], 1)
         return SlotState(norm(state.context + change), torch.cat([state.held, picked], 2), marks, state.slots)
@@ -175,7 +179,8 @@ class SlotNetwork(Network):
         self.output = Dense(width, width, 0.3)
         self.holes = max(frame.holes for frame in frames)
         if self.holes:
-            self.pointer = Dense(2 * width, self.holes * held[-1], 0.3)
+            self.pointer = Dense(2 * width, self.holes * held[-1], X.get("pg",0.3))
+            self.pointer.bias.data.view(self.holes,-1)[:, -slots*X.get("pn",1):]=X.get("pp",0)
 
     @staticmethod
     def _features(frame: Frame) -> list:
@@ -226,7 +231,9 @@ class SlotNetwork(Network):
         state = SlotState(context, held, context.new_ones(len(context), 1, mask.shape[1]), slots)
         return self.memory(facts, state, mask, pin=pin)
 
-    def penalty(self, steps: Steps) -> Tensor:
-        scores = torch.stack([state.scores for state in steps.states[:-1]])
-        if X.get("pk",0)==1: return F.softplus(scores + X.get("mg",6)).sum(2).log1p().sum(0).mean()
-        return (scores + X.get("mg",6)).sigmoid().sum(2).log1p().sum(0).mean()
+    def penalty(self, steps: Steps, blur: float, sparsity: float) -> Tensor:
+        cost = blur * self.encoder.blur
+        if sparsity:
+            scores = torch.stack([state.scores for state in steps.states[:-1]])
+            cost = cost + sparsity * (scores + X.get("mg",4)).sigmoid().sum(2).log1p().sum(0).mean()
+        return cost

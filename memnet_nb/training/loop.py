@@ -98,7 +98,7 @@ def _sample(examples: Sequence[Example]) -> Example:
     example = min(examples, key=lambda example: abs(len(example.facts) - 6))
     return example if len(example.facts) <= 50 else Example(example.facts[-6:], example.question)
 
-# %% ../../nbs/api/training/loop.ipynb #614ba2d6
+# %% ../../nbs/api/training/loop.ipynb #c6a52c12
 def train(
     data: Any,  # a Dataset, or examples: a list of `Example` or of dicts, a data frame, or a file's path
     valid: Any = None,  # by default the Dataset's, or else a tenth of the stories
@@ -122,12 +122,12 @@ def train(
     listed = candidates or () if preset != "slots" else ()  # slots learns frames, and scores candidates by them
     frames = Frames(cut(candidate, lambda *_: False)[0] for candidate in listed)
     design = Design(chosen, build_vocabulary(examples, listed), frames, candidates, dialog, Parts(encoder, hop))
-    with seeded(seed, device), tqdm(desc=f"Training {preset}", disable=not progress, leave=False) as bar:
+    with seeded(seed, device), tqdm(unit="step", disable=not progress, leave=False) as bar:
         rng = np.random.default_rng(seed)
         lessons = Lessons(examples, design, rng, learn=True)
         trainer = Trainer(design, lessons, Lessons(held or examples, design, rng), device, bar)
         try:
-            trainer.run()
+            trainer.train()
         except KeyboardInterrupt:
             if not trainer.weights:
                 raise

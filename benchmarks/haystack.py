@@ -1,0 +1,44 @@
+"""Irrelevant facts to hide a story in: other people's moves, and prose that no model was trained on."""
+
+import random
+import re
+import string
+from collections.abc import Iterator, Sequence
+from pydoc_data.topics import topics
+
+from memnet_nb import Example, Model
+from memnet_nb.data.text import split_sentences
+
+VERBS = ["moved to", "went to", "went back to", "journeyed to", "travelled to"]
+PLACES = ["bathroom", "bedroom", "garden", "hallway", "kitchen", "office"]
+
+
+def prose() -> list[list[str]]:
+    """The plain sentences of the language reference that ships with Python, as words."""
+    sentences = split_sentences(" ".join(" ".join(topics.values()).split()))
+    return [s.split() for s in sorted(set(sentences)) if re.fullmatch(r"[A-Z][a-z ,;'’-]{20,120}\.", s)]
+
+
+def haystack(count: int, seed: int = 0) -> list[str]:
+    """Distinct facts. Half are moves by strangers; half join the start of one sentence of prose to the end of another."""
+    rng, sentences, facts = random.Random(seed), prose(), dict[str, None]()
+    people = ["".join(rng.choices(string.ascii_lowercase, k=8)).title() for _ in range(count // 20 + 5)]
+    while len(facts) < count:
+        if len(facts) % 2:
+            facts[f"{rng.choice(people)} {rng.choice(VERBS)} the {rng.choice(PLACES)}."] = None
+        else:
+            start, end = rng.choices(sentences, k=2)
+            facts[" ".join(start[: rng.randrange(1, len(start))] + end[rng.randrange(1, len(end)) :])] = None
+    return list(facts)
+
+
+def hidden(model: Model, examples: Sequence[Example], hay: Sequence[str], seed: int = 0) -> Iterator[bool]:
+    """Whether each answer is right when its story is spread, in order, among all of `hay`."""
+    rng, memory = random.Random(seed), model.memory()
+    for example in examples:
+        cuts, facts = sorted(rng.choices(range(len(hay) + 1), k=len(example.facts))), list[str]()
+        for fact, start, end in zip(example.facts, [0, *cuts], cuts):
+            facts += [*hay[start:end], fact]
+        memory.clear()
+        memory.add([*facts, *hay[cuts[-1] :]])
+        yield memory.ask(example.question).answer == example.answer
