@@ -35,9 +35,10 @@ website:
             contents: api/widgets/*.ipynb
           - section: Command line
             contents: api/cli/*.ipynb
+          - section: Helpers
+            contents: api/*.ipynb
           - section: Development
             contents: api/dev/*.ipynb
-          - api/files.ipynb
 
 format:
   html:

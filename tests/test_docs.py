@@ -1,5 +1,6 @@
 """The README's code runs, and neither it nor the site has a broken link."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -81,6 +82,7 @@ def test_site_links(pages):
             url = urlsplit(link)
             if not url.scheme and not url.netloc:
                 target = (path.parent / unquote(url.path)).resolve() if url.path else path
+                target = target / "index.html" if target.is_dir() else target
                 found = unquote(url.fragment) in pages[target].anchors if target in pages else target.is_file()
                 if not found or target.suffix in (".ipynb", ".qmd"):
                     broken.append(f"{path.name}: {link}")
@@ -94,8 +96,14 @@ def test_site_loads_nothing_from_outside(pages):
 def test_front_page_leads_to_every_notebook(site, pages):
     reached = {(site / link).resolve() for link in pages[(site / "index.html").resolve()].links}
     assert set(pages) - reached == set()
-    assert len(pages) >= len(list(ROOT.glob("nbs/**/[!.]*/*.ipynb")))
+    assert len(pages) > len([path for path in ROOT.glob("nbs/**/*.ipynb") if path.parent.name != ".ipynb_checkpoints"])
 
 
 def test_reference_has_every_public_name(site, pages):
     assert {name.lower() for name in memnet_nb.__all__} <= pages[(site / "api/index.html").resolve()].anchors
+
+
+def test_text_under_a_title_reaches_the_page(site):
+    opening = json.loads((ROOT / "nbs/formats.ipynb").read_text("utf-8"))["cells"][0]["source"][-1]
+    words = max(re.findall(r"[a-z ]+", opening), key=len)
+    assert words in (site / "formats.html").read_text("utf-8")
