@@ -10,7 +10,8 @@ import pytest
 
 from memnet_nb import train
 from memnet_nb.data.dialogs import make_dialogs
-from memnet_nb.data.examples import Example, Story, as_examples, split_by_story, story_numbers
+from memnet_nb.data.examples import Example, Story, split_by_story, story_numbers
+from memnet_nb.data.readers import as_examples
 from memnet_nb.data.worlds import make_stories
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DEMO_STORY', 'run_train', 'run_eval', 'run_ask', 'run_chat', 'run_inspect', 'run_demo']
 
-# %% ../../nbs/api/cli/commands.ipynb #0b8d0e2c
+# %% ../../nbs/api/cli/commands.ipynb #87d9e09c
 import sys
 from argparse import Namespace
 from contextlib import nullcontext
@@ -15,9 +15,9 @@ from .arguments import DEMO_PAGE
 from .chat import talk
 from .output import creating, remark, show, trace_fields
 from ..data.examples import Dataset, Example, as_facts
-from ..data.readers import _read_text, read_candidates
+from ..data.readers import read_candidates, read_text
 
-# %% ../../nbs/api/cli/commands.ipynb #d7b2e913
+# %% ../../nbs/api/cli/commands.ipynb #3b34af69
 def _examples(data: Dataset, split: str | None) -> list[Example]:
     if split and not getattr(data, split):
         raise ValueError(f"{data.name} has no {split} part; leave out --split.")
@@ -31,7 +31,7 @@ def _candidates(args: Namespace) -> list[str] | None:
 def _facts(args: Namespace) -> tuple[str, ...]:
     if args.story == "-":
         return as_facts(sys.stdin.buffer.read().decode("utf-8-sig")) + as_facts(args.fact)
-    return as_facts(_read_text(args.story) if args.story else "") + as_facts(args.fact)
+    return as_facts(read_text(args.story) if args.story else "") + as_facts(args.fact)
 
 # %% ../../nbs/api/cli/commands.ipynb #1b3b491e
 def run_train(args: Namespace) -> None:

@@ -72,7 +72,7 @@ def identities(
     legend[:, : len(shared)], legend[owner, identity[private]] = shared, private
     return identity, legend
 
-# %% ../../nbs/api/data/batches.ipynb #055700ef
+# %% ../../nbs/api/data/batches.ipynb #1f41051c
 class Corpus:
     "Examples, encoded under a frozen vocabulary."
 
@@ -123,27 +123,29 @@ class Corpus:
         age = np.arange(max(1, min(sizes.max(), window or sizes.max())))
         return self.facts[(self.ends[chosen, None] - 1 - age) * (age < sizes[:, None])]
 
-    def batch(self, chosen: np.ndarray, rows: np.ndarray) -> Batch:
-        "The chosen examples, with these `rows` of facts."
+    def batch(self, chosen: np.ndarray, rows: np.ndarray, identify: bool = False) -> Batch:
+        "The chosen examples, with these `rows` of facts. Only with `identify` does it have identities."
         everything = np.concatenate([np.zeros((len(chosen), 1), np.int64), self.questions[chosen, None], rows], 1)
         used, everything = renumber(everything, len(self.sentences))
-        words = self.sentences.take(used, len(self.vocabulary))
-        distinct, word = renumber(words.identity.numpy(), self.numbering.size)
-        fills = distinct.searchsorted(self.fills[chosen])
-        if len(distinct) > 64:
-            story = np.unique(self.stories[chosen], return_inverse=True)[1]
-            identity, legend = identities(word, words.sentence.numpy(), everything, story)
-            word, fills, legend = identity[word], identity[fills], np.append(distinct, 0)[legend][story]
-        else:  # too few words for sharing to pay
-            legend = np.tile(distinct if len(distinct) else [0], (len(chosen), 1))
-        parts = everything[:, 2:], everything[:, 1], legend, self.frames[chosen], np.where(self.fills[chosen], fills, -1)
-        return Batch(words._replace(identity=torch.from_numpy(word)), *(torch.from_numpy(p.copy()) for p in parts))
+        words, fills = self.sentences.take(used, len(self.vocabulary)), self.fills[chosen]
+        legend = np.zeros((len(chosen), 1), np.int64)
+        if identify and len(words.identity):
+            distinct, word = renumber(words.identity.numpy(), self.numbering.size)
+            identity, legend = np.arange(len(distinct)), legend + distinct
+            if len(distinct) > 64:  # with fewer words, sharing does not pay
+                story = np.unique(self.stories[chosen], return_inverse=True)[1]
+                identity, legend = identities(word, words.sentence.numpy(), everything, story)
+                legend = np.append(distinct, 0)[legend][story]
+            words = words._replace(identity=torch.from_numpy(identity[word]))
+            fills = np.where(fills, identity[distinct.searchsorted(fills)] + 1, 0)
+        parts = everything[:, 2:].copy(), everything[:, 1].copy(), legend, self.frames[chosen], fills - 1
+        return Batch(words, *map(torch.from_numpy, parts))
 
-    def batches(self, chosen: np.ndarray, rows: Callable[[np.ndarray], np.ndarray], tabled: bool) -> Iterator[tuple[np.ndarray, Batch]]:
-        "One batch, or smaller ones if it is to be `tabled` by sentence and identity and that table would be large."
-        batch = self.batch(chosen, rows(chosen))
-        if tabled and len(chosen) > 1 and len(batch.words.lengths) * batch.legend.shape[1] > 500_000:
+    def batches(self, chosen: np.ndarray, rows: Callable[[np.ndarray], np.ndarray], identify: bool) -> Iterator[tuple[np.ndarray, Batch]]:
+        "One batch, or smaller ones if a table of its sentences by its identities would be large."
+        batch = self.batch(chosen, rows(chosen), identify)
+        if identify and len(chosen) > 1 and len(batch.words.lengths) * batch.legend.shape[1] > 500_000:
             for half in np.array_split(chosen, 2):
-                yield from self.batches(half, rows, tabled)
+                yield from self.batches(half, rows, identify)
         else:
             yield chosen, batch

@@ -4,8 +4,7 @@
 
 # %% auto #0
 __all__ = ['USER', 'BOT', 'KNOWLEDGE', 'SILENCE', 'MAX_SENTENCE', 'is_missing', 'as_text', 'check_count', 'digest', 'as_items',
-           'as_facts', 'located', 'Prefix', 'Example', 'Story', 'Dataset', 'as_examples', 'story_numbers',
-           'split_by_story']
+           'as_facts', 'located', 'Prefix', 'Example', 'Story', 'Dataset', 'story_numbers', 'split_by_story']
 
 # %% ../../nbs/api/data/examples.ipynb #4ac61c04
 import hashlib
@@ -210,31 +209,6 @@ class Dataset:
     def __repr__(self) -> str:
         parts = {name: getattr(self, name) for name in ("train", "valid", "test", "test_oov", "candidates")}
         return f"Dataset({self.name!r}: {', '.join(f'{len(part):,} {name}' for name, part in parts.items() if part)})"
-
-# %% ../../nbs/api/data/examples.ipynb #529ecd4c
-def as_examples(items: Any) -> list[Example]:
-    "Examples from an `Example`, a record, any iterable of either, a data frame, or the path of a file."
-    from memnet_nb.data.readers import read_examples  # late, since both build on this module
-    from memnet_nb.data.records import from_record
-
-    if isinstance(items, str | os.PathLike):
-        return read_examples(items)
-    if isinstance(items, Dataset):
-        raise TypeError("Expected examples, not a whole Dataset; choose a part, such as data.test.")
-    if isinstance(items, Example | Mapping):
-        items = [items]
-    elif hasattr(items, "to_dict") and hasattr(items, "iterrows"):
-        items = items.to_dict("records")
-    elif not isinstance(items, Iterable):
-        raise TypeError(f"Expected examples, dicts or a path, not {type(items).__name__}.")
-    examples = []
-    for index, item in enumerate(items):
-        if isinstance(item, Example):
-            examples.append(item)
-        else:
-            with located(f"Example {index}"):
-                examples += from_record(item)
-    return examples
 
 # %% ../../nbs/api/data/examples.ipynb #9be2516a
 def story_numbers(examples: Sequence[Example]) -> list[int]:

@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['continuations', 'mentions', 'NameFinder', 'companions', 'Vocabulary', 'build_vocabulary']
 
-# %% ../../nbs/api/data/vocabulary.ipynb #dff41b56
+# %% ../../nbs/api/data/vocabulary.ipynb #2c7b1fbc
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
+
+import numpy as np
 
 from .examples import Example, Prefix
 from .sentences import Numbering
@@ -95,7 +97,7 @@ def companions(stories: Iterable[Sequence[str]], names: set[str]) -> set[str]:
         chance[word] += count * after[name, word] / about[name]
     return {word for word, count in again.items() if count > 1.25 * chance[word] + 4 * chance[word] ** 0.5 + 3} - names
 
-# %% ../../nbs/api/data/vocabulary.ipynb #24f18b5a
+# %% ../../nbs/api/data/vocabulary.ipynb #b5e8ea9a
 @dataclass
 class Vocabulary:
     "The words of the training data, numbered from 2, and what was measured about them."
@@ -115,6 +117,11 @@ class Vocabulary:
             numbering[word]
         return numbering
 
+    @cached_property
+    def is_name(self) -> np.ndarray:
+        "For each word number, whether it is a name's."
+        return np.array([False, False, *(word in self.names for word in self.words)])
+
     def __len__(self) -> int:
         return len(self.words) + 2
 
@@ -130,7 +137,7 @@ class Vocabulary:
         "Whether a story that mentions this many of a question's subjects can answer it."
         return mentioned >= min(self.needed, subjects)
 
-# %% ../../nbs/api/data/vocabulary.ipynb #ef01f790
+# %% ../../nbs/api/data/vocabulary.ipynb #15dc8d10
 def _shares(texts: set[str]) -> Counter[str]:
     counts = Counter(word for text in texts for word in set(tokenize(text)))
     return Counter({word: count / len(texts) for word, count in counts.items()})  # type: ignore[misc]
@@ -140,7 +147,7 @@ def build_vocabulary(examples: Sequence[Example], candidates: Iterable[str] = ()
     "Measure the words of the training examples."
     tokens = cache(tokenize)
     questions, answers = NameFinder(), NameFinder()
-    whole: list[Sequence[str]] = []  # each story's facts
+    tasks: dict[str | None, list[Sequence[str]]] = defaultdict(list)  # the facts of each story
     stories: list[tuple[set[str], set[str]]] = []  # the words of the facts, and of the questions and answers
     asked: Counter[tuple[frozenset[str], frozenset[str]]] = Counter()  # a question's words, and those in the story
     for example, story in mentions(examples):
@@ -150,15 +157,17 @@ def build_vocabulary(examples: Sequence[Example], candidates: Iterable[str] = ()
         asked[frozenset(question), frozenset(story.intersection(question))] += 1
         if not stories or stories[-1][0] is not story:
             stories.append((story, set()))
+            whole = tasks[example.task]
             whole.append(())
         whole[-1] = example.facts
         stories[-1][1].update(question, answer)
     spread = Counter(word for facts, others in stories for word in facts | others)
-    told = _shares({fact for facts in whole for fact in facts})
+    told = _shares({fact for whole in tasks.values() for facts in whole for fact in facts})
     posed = _shares({example.question for example in examples})
     words = sorted({*spread, *(word for candidate in candidates for word in tokenize(candidate))})
     copied = answers.names()
     names = questions.names() | copied
+    asking = {word for question, _ in asked for word in question} - names
     short = [(len(found & names), count) for (question, found), count in asked.items() if (question - found) & names]
     dialog = any(example.speakers for example in examples)  # a chatbot replies to anything
     most = 0 if dialog else max(len(question & names) for question, _ in asked)
@@ -167,8 +176,8 @@ def build_vocabulary(examples: Sequence[Example], candidates: Iterable[str] = ()
         words,
         [spread[word] for word in words],
         [-math.log(min(max(told[word], posed[word], 1e-3), 0.99)) for word in words],
-        names | companions(whole, names),
+        names | (set[str]().union(*(companions(whole, names) for whole in tasks.values())) - asking),
         copied,
-        asking={word for question, _ in asked for word in question} - names,
+        asking,
         needed=max(needed for needed, count in enumerate(failures) if count <= len(examples) // 1000),
     )

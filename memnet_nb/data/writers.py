@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['write_examples']
 
-# %% ../../nbs/api/data/writers.ipynb #92827611
+# %% ../../nbs/api/data/writers.ipynb #ec9d6982
 import csv
 import json
 import os
@@ -13,7 +13,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TextIO
 
-from .examples import Example, as_examples, as_facts
+from .examples import Example, as_facts
+from .readers import as_examples
 from .records import FIELDS, field_names
 from .spreadsheets import defuse
 from ..files import replacing

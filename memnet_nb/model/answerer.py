@@ -35,7 +35,7 @@ def top_facts(steps: Steps, sizes: np.ndarray) -> np.ndarray:
     weight, age = torch.stack([hop.reshape(len(sizes), -1) for hop in steps.attention], 1).max(2)
     return np.where(weight.cpu().numpy() > 0, sizes[:, None] - 1 - age.cpu().numpy(), -1)
 
-# %% ../../nbs/api/model/answerer.ipynb #9a70f8ab
+# %% ../../nbs/api/model/answerer.ipynb #d4c9f438
 class Answerer:
     "A design, its trained network, and the calibration of its confidence."
 
@@ -45,10 +45,12 @@ class Answerer:
 
     @property
     def hops(self) -> int:
+        "How many times it reads its facts."
         return self.design.settings.hops
 
     @property
     def label(self) -> str:
+        "Its name in views, such as `slots, 4 hops`."
         return f"{self.design.settings.preset}, {self.hops} hop{'s' * (self.hops > 1)}"
 
     def choices(self, candidates: Iterable[str] | None = None) -> Choices:
@@ -60,7 +62,7 @@ class Answerer:
         return self._choices[1]
 
     @torch.no_grad()
-    def answer(self, corpus: Corpus, chosen: np.ndarray, choices: Choices, into: Predictions) -> None:
+    def _answer(self, corpus: Corpus, chosen: np.ndarray, choices: Choices, into: Predictions) -> None:
         "Fill in the predictions for the chosen examples."
         network, slots = self.network, self.design.slots
         for block in np.array_split(chosen, len(chosen) // (256 if slots else 1024) + 1) if len(chosen) else ():

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Memory']
 
-# %% ../../nbs/api/model/memory.ipynb #e9d18df2
+# %% ../../nbs/api/model/memory.ipynb #f960c971
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -17,14 +17,13 @@ from torch import Tensor
 from ..data.batches import Corpus
 from ..data.examples import Example, as_facts
 from ..data.sentences import Numbering, Sentences
-from ..data.text import split_words, tokenize
 from .answerer import Answerer, top_facts
 from .answers import spell, spellings
 from ..network.memory import Facts, Steps
 from ..network.shelf import Shelf
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/memory.ipynb #7fbc17d8
+# %% ../../nbs/api/model/memory.ipynb #834996c4
 def _indices(values: Iterable[Any], count: int, what: str) -> list[int]:
     numbers = [operator.index(value) for value in values]
     for number in numbers:
@@ -122,7 +121,7 @@ class Memory:
         leading, answer, confidence = [], None, 0.0
         supported = self._supported(question, ages)
         for state in steps.states[1:] if supported else ():
-            ranking = choices.rank(model.network.stopped(state), legend, numbering, 5)
+            ranking = choices.rank(state, legend, numbering, 5)
             texts = [choices.say(*entry, numbering, sources) for entry in zip(ranking.choice[0], ranking.fills[0].tolist())]
             shares = ranking.probability[0].astype(float)
             answer, confidence = texts[0], float(model.calibration(shares[0]))
@@ -157,7 +156,7 @@ class Memory:
             ],
             leading=leading or [[] for _ in top],
             sought=[words(state.sought) for state in steps.states[:-1]] if slots else None,
-            picked=[words(state.picked) for state in steps.states[1:]] if slots else None,
+            picked=[words(state.held[..., -model.design.settings.slots :]) for state in steps.states[1:]] if slots else None,
             unknown=list(unknown.values()),
             outside=count - read,
             off=off,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LONG_STORY', 'Model', 'load']
 
-# %% ../../nbs/api/model/model.ipynb #e171a7a4
+# %% ../../nbs/api/model/model.ipynb #38cff7b2
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,7 +16,8 @@ import numpy as np
 import torch
 
 from ..data.batches import Corpus
-from ..data.examples import Example, as_examples
+from ..data.examples import Example
+from ..data.readers import as_examples
 from ..data.vocabulary import continuations
 from .answerer import Answerer
 from .answers import Calibration
@@ -31,7 +32,7 @@ from ..network.memory import Hop
 from ..network.settings import Settings
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/model.ipynb #9d8ec787
+# %% ../../nbs/api/model/model.ipynb #d245e974
 LONG_STORY = 1000  # facts; the default preset reads longer stories through a Memory
 
 
@@ -44,10 +45,12 @@ class Model(Answerer):
 
     @property
     def settings(self) -> Settings:
+        "How it was built and trained."
         return self.design.settings
 
     @property
     def preset(self) -> str:
+        "The name of its preset."
         return self.settings.preset
 
     @property
@@ -96,7 +99,7 @@ class Model(Answerer):
         corpus, choices = self.encode(examples), self.choices(candidates)
         found = Predictions([None] * len(corpus), np.zeros(len(corpus)), np.full((len(corpus), self.hops), -1))
         long = (corpus.sizes > LONG_STORY) & self.design.slots
-        self.answer(corpus, np.flatnonzero(~long), choices, found)
+        self._answer(corpus, np.flatnonzero(~long), choices, found)
         for i, (example, shared) in zip(np.flatnonzero(long), continuations(corpus.examples[i] for i in np.flatnonzero(long))):
             if not shared:
                 memory = self.memory()

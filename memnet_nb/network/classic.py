@@ -5,25 +5,27 @@
 # %% auto #0
 __all__ = ['centred', 'GatedHop', 'Variant', 'Parts', 'ClassicNetwork']
 
-# %% ../../nbs/api/network/classic.ipynb #b7e55f00
+# %% ../../nbs/api/network/classic.ipynb #d6e46fb2
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..data.batches import Batch
 from ..data.frames import Frame
-from ..data.sentences import SPEAKERS, UNKNOWN, Words
+from ..data.sentences import SPEAKERS, Words
 from ..data.vocabulary import Vocabulary
-from .base import Bags, Network
+from .bags import Bags
+from .base import Network
 from .facts import SharedFacts
 from .memory import Facts, Hop, MatrixHop, MemoryModule, Steps
 from .settings import Settings
 
-# %% ../../nbs/api/network/classic.ipynb #f77cf47e
-def centred(index: Tensor, count: Tensor | int) -> Tensor:
+# %% ../../nbs/api/network/classic.ipynb #a9548c47
+def centred(index: Any, count: Any) -> Any:
     "Where item `index` of `count` stands, from -1/2 to 1/2."
     return (index + 0.5) / count - 0.5
 
@@ -60,7 +62,7 @@ class Variant(Hop):
         state = self.rule.update(state, read)
         return state.relu() if self.relu else state
 
-# %% ../../nbs/api/network/classic.ipynb #6127fc1e
+# %% ../../nbs/api/network/classic.ipynb #2073c626
 class Parts(NamedTuple):
     "Parts of your own for a classic network."
 
@@ -103,7 +105,7 @@ class ClassicNetwork(Network):
         self.times = table(self.tables, settings.window, width) if dialog or not basic else None
         if self.words is not None:
             self.words.data[:, torch.tensor(unseen).nonzero()[:, 0]] = 0  # a word never trained on adds nothing
-        self.register_buffer("slope", 4 * centred(torch.arange(width), width).repeat(self.tables), persistent=False)
+        self.register_buffer("slope", 4 * centred(torch.arange(width), width).repeat(restarts * self.tables), persistent=False)
         rules: list[Hop]
         if parts.hop:
             rules = [parts.hop(width)] * hops
@@ -122,31 +124,29 @@ class ClassicNetwork(Network):
                 raise ValueError(f"The encoder gave shape {tuple(vectors.shape)}, not [sentences, width] = {wanted}.")
             return [nn.functional.pad(vectors, (0, 0, 1, 0))[None]]
         assert self.words is not None
-        count, positional = len(words.lengths), self.settings.encoding == "position"
-        entries = [(words.sentence, words.meaning, self.words.new_ones(len(words.meaning)))]
-        if positional:  # a second bag for each sentence, weighted by place
-            entries.append((words.sentence + count, words.meaning, centred(words.position, words.lengths[words.sentence])))
+        meaning, _, sentence, position, lengths, speakers = (part.cpu().numpy() for part in words)
+        table, entries = self.words.transpose(0, 1).flatten(1), [(sentence, meaning, np.ones(len(meaning)))]
+        if self.settings.encoding == "position":  # each word again, scaled by its place and by the slope
+            table = torch.cat([table, table * self.get_buffer("slope")])
+            entries.append((sentence, meaning + self.rows, centred(position, lengths[sentence])))
         if self.speaker_row is not None:
-            spoken = words.speakers.nonzero()[:, 0]
-            entries.append((spoken, self.speaker_row + words.speakers[spoken], self.words.new_ones(len(spoken))))
-        bags, rows, weights = map(torch.cat, zip(*entries))
-        vectors = Bags(bags, rows, weights.to(self.words.dtype), count * (1 + positional), self.rows)(self.words)
-        if positional:
-            plain, placed = vectors.chunk(2, 1)
-            vectors = torch.addcmul(plain, placed, self.get_buffer("slope"))
-        return vectors.chunk(self.tables, -1)
+            spoken = speakers.nonzero()[0]
+            entries.append((spoken, self.speaker_row + speakers[spoken], np.ones(len(spoken))))
+        bags, rows, weights = map(np.concatenate, zip(*entries))
+        vectors = Bags(bags, rows, weights, len(lengths), len(table))(table)
+        return vectors.view(len(lengths), self.restarts, self.tables, -1).permute(2, 1, 0, 3).unbind()
 
     def memories(self, batch: Batch) -> tuple[list[SharedFacts], Tensor]:
         "The facts under each table, and the question's vector."
         tables, rows = self.encode(batch.words), batch.facts.expand(self.restarts, -1, -1)
-        times = [None] * self.tables if self.times is None else self.times[:, :, : rows.shape[-1]].unbind(1)
+        times = [None] * self.tables if self.times is None else self.times.narrow(2, 0, rows.shape[-1]).unbind(1)
         facts = [SharedFacts(table, rows, time) for table, time in zip(tables, times)]
         return facts, tables[0].index_select(1, batch.question)
 
     def forward(self, batch: Batch, pin: Mapping[int, int] | None = None) -> Steps:
         facts, question = self.memories(batch)
         for hop in self.memory.hops:
-            hop.linear = self.linear
+            vars(hop)["linear"] = self.linear  # nn.Module's own way to set an attribute is slow
         keys, values = ([facts[table] for table in role] for role in zip(*self.roles))
         return self.memory(keys, question, batch.facts > 0, values, pin)
 
@@ -156,8 +156,9 @@ class ClassicNetwork(Network):
 
     def describe(self, frames: Sequence[Frame]) -> Bags:
         numbers = self.vocabulary.numbering
-        rows = ([*(numbers.get(word, UNKNOWN) for word in frame.words), self.twins.get(frame.key)] for frame in frames)
-        return Bags.of(([(row, 1) for row in bag if row not in (None, UNKNOWN)] for bag in rows), self.rows, self.device)  # type: ignore[misc]
+        rows = ([*(numbers.get(word) for word in frame.words), self.twins.get(frame.key)] for frame in frames)
+        return Bags.of(([row for row in bag if row] for bag in rows), self.rows)
 
     def frame_vectors(self, frames: Bags) -> Tensor:
-        return frames(self.words[..., -self.settings.width :] if self.tied else self.answers)  # type: ignore[index, arg-type]
+        table: Any = self.answers if self.words is None or not self.tied else self.words[..., -self.settings.width :]
+        return frames(table.transpose(0, 1).flatten(1)).view(frames.count, self.restarts, -1).transpose(0, 1)

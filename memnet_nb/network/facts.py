@@ -11,22 +11,29 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-# %% ../../nbs/api/network/facts.ipynb #3b882e35
+# %% ../../nbs/api/network/facts.ipynb #6d5c2d29
+def _product(a: Tensor, b: Tensor, plus: Tensor | None = None) -> Tensor:
+    "`plus + a @ b` as one torch call."
+    if plus is None:
+        return a.mm(b) if a.dim() == 2 else a.bmm(b)
+    return plus.addmm(a, b) if a.dim() == 2 else plus.baddbmm(a, b)
+
+
 class SharedFacts(NamedTuple):
-    "Stories as row numbers in one table of sentence vectors."
+    "Stories as row numbers in one table of sentence vectors. There may be one leading axis."
 
     table: Tensor  # [..., sentences, width]
     rows: Tensor  # [..., questions, facts]
     times: Tensor | None = None  # [..., facts, width]: added to each story's first, second, ... fact
 
     def reduce_dot(self, query: Tensor) -> Tensor:
-        scores = (query @ self.table.mT).gather(-1, self.rows)
-        return scores if self.times is None else scores + query @ self.times.mT
+        scores = _product(self.table, query.mT).mT.gather(-1, self.rows)  # this way round, no gradient is transposed
+        return scores if self.times is None else _product(query, self.times.mT, scores)
 
     def weighted_sum(self, attention: Tensor) -> Tensor:
         by_sentence = attention.new_zeros(*attention.shape[:-1], self.table.shape[-2])
-        read = by_sentence.scatter_add_(-1, self.rows, attention) @ self.table
-        return read if self.times is None else read + attention @ self.times
+        read = _product(by_sentence.scatter_add_(-1, self.rows, attention), self.table)
+        return read if self.times is None else _product(attention, self.times, read)
 
     def vector(self, fact: int) -> Tensor:
         vector = self.table.flatten(0, -2)[self.rows.flatten()[fact]]

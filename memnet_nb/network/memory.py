@@ -45,7 +45,7 @@ class FactVectors(NamedTuple):
     def vector(self, fact: int) -> Tensor:
         return self.vectors.flatten(0, -2)[fact]
 
-# %% ../../nbs/api/network/memory.ipynb #8c106a91
+# %% ../../nbs/api/network/memory.ipynb #0562bbdf
 class Hop(nn.Module):
     "Look for the context, take a softmax, and add the read to the context."
 
@@ -57,7 +57,8 @@ class Hop(nn.Module):
         "Attention from scores. It is exactly zero where `mask` is false, even if that is everywhere."
         if mask is None:
             return scores.softmax(-1)
-        return torch.where(mask, scores, torch.finfo(scores.dtype).min).softmax(-1) * mask
+        real = mask.to(scores.dtype)
+        return scores.add(1 - real, alpha=torch.finfo(scores.dtype).min / 2).softmax(-1) * real
 
     def note(self, state: Any, attention: Tensor) -> Any:
         "A chance to remember where the hop finally looked; a plain context has no use for it."

@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
-# %% ../../nbs/api/network/settings.ipynb #8e843636
+# %% ../../nbs/api/network/settings.ipynb #4a91ad97
 @dataclass(frozen=True)
 class Settings:
     "How a network is built and trained."
@@ -30,7 +30,8 @@ class Settings:
     time_noise: float = 0.0  # blank time steps for each fact, in training
 
     # The slots preset
-    slots: int = 3  # words held for each sentence
+    slots: int = 4  # words held for each sentence
+    seeking: bool = True  # a hop can look for the words that are held
     newest: bool = True  # newer matches hide older ones
     priors: bool = True  # slots start on rare words, and hops start by seeking what was just read
     copying: bool = True  # answers take their names from the story
@@ -70,7 +71,7 @@ class Settings:
 
 LIMITS = {"hops": 32, "width": 1024, "slots": 16, "window": 100_000, "restarts": 1000}
 
-# %% ../../nbs/api/network/settings.ipynb #a809654d
+# %% ../../nbs/api/network/settings.ipynb #070da814
 _PAPER = Settings("paper", linear_start=True, time_noise=0.1, epochs=120, restarts=10)
 PRESETS = {
     "slots": Settings(
@@ -82,13 +83,13 @@ PRESETS = {
 }
 _CLASSIC = {"window", "encoding", "relu", "linear_start"}
 _OWN = {
-    "slots": {"slots", "newest", "priors", "copying", "hiding", "decay", "early_stop", "clutter", "sparsity"},
+    "slots": {"slots", "seeking", "newest", "priors", "copying", "hiding", "decay", "early_stop", "clutter", "sparsity"},
     "basic": _CLASSIC | {"matrix"},
     "paper": _CLASSIC | {"tying", "time_noise"},
     "gated": _CLASSIC | {"tying", "time_noise"},
 }
 
-# %% ../../nbs/api/network/settings.ipynb #e2f30c90
+# %% ../../nbs/api/network/settings.ipynb #03f4c051
 def choose_settings(
     preset: str = "slots",
     examples: int = 1000,  # how many there are to train on
@@ -107,8 +108,8 @@ def choose_settings(
     if preset == "slots":
         steps = 1000
         if dialog:
-            settings, steps = replace(settings, hops=5, slots=4, width=48, clutter=0, sparsity=0.0, decay=0.1, restarts=2), 2000
+            settings, steps = replace(settings, hops=5, width=48, clutter=0, sparsity=0.0, decay=0.1, restarts=2), 3000
         if tasks > 1:
-            settings, steps = replace(settings, hops=5, width=64, decay=0.1, restarts=2), 1000 + 400 * tasks
+            settings, steps = replace(settings, hops=5, width=64, decay=0.1, restarts=2), 1000 + 400 * min(tasks, 20)
         settings = replace(settings, epochs=math.ceil(steps / math.ceil(examples / settings.batch_size)))
     return replace(settings, **changes)

@@ -18,7 +18,7 @@ from ..data.sentences import Numbering, Sentences
 from .facts import SparseFacts
 from .memory import Facts, Steps
 
-# %% ../../nbs/api/network/shelf.ipynb #1c7845a6
+# %% ../../nbs/api/network/shelf.ipynb #a3147542
 BLOCK = 4096  # words encoded at a time
 
 
@@ -72,6 +72,6 @@ class Shelf:
         facts = SparseFacts(self.gists, slots, torch.from_numpy(rows).to(device))
         mask = facts.rows[None] > 0
         mask[0, off] = False
-        speakers = torch.from_numpy(self.sentences.speakers[rows]).to(device) if network.dialog else None
-        steps = network.recall(facts, network.tabulate(words, size), mask, speakers, pin)
+        speakers = torch.from_numpy(self.sentences.speakers[rows]).to(device)
+        steps = network.recall(facts, network.tabulate(words, size)[0], mask, speakers, pin)
         return steps, [facts] * len(steps.reads), torch.arange(size, device=device)[None], asked.numbering

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['LONGEST', 'Noise', 'interleave', 'Lessons']
 
-# %% ../../nbs/api/training/lessons.ipynb #60e58fc1
+# %% ../../nbs/api/training/lessons.ipynb #b13ef5a5
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,8 @@ from ..data.examples import Example
 from ..data.frames import read_answers
 from ..data.sentences import UNKNOWN
 from ..network.design import Design
-from ..network.slots import X
 
-# %% ../../nbs/api/training/lessons.ipynb #0e05a7d7
+# %% ../../nbs/api/training/lessons.ipynb #e0d3ef84
 class Noise(NamedTuple):
     "How a batch is changed."
 
@@ -31,12 +31,12 @@ class Noise(NamedTuple):
 def interleave(rows: np.ndarray, gaps: np.ndarray, filler: np.ndarray) -> np.ndarray:
     "Open `gaps[i, j]` places in front of `rows[i, j]`, and fill them from `filler` in turn."
     places = np.arange(rows.shape[1]) + gaps.cumsum(1)
-    spread = np.resize(filler, (len(rows), places.max() + 1))
-    spread[np.arange(spread.shape[1]) > places[:, -1:]] = 0
+    columns = np.arange(places.max() + 1)
+    spread = filler[columns % len(filler)] * (columns <= places[:, -1:])
     spread[np.arange(len(rows))[:, None], places] = rows
     return spread
 
-# %% ../../nbs/api/training/lessons.ipynb #3b2cf239
+# %% ../../nbs/api/training/lessons.ipynb #8c20f245
 LONGEST = 2000  # facts in a training story of the slots preset
 
 
@@ -51,10 +51,9 @@ class Lessons:
         copied = vocabulary.copied if design.slots and design.settings.copying else set()
         self.corpus.label(*read_answers(examples, copied, design.frames, learn), design.frames.holes)
         self.steps = -(-len(examples) // design.settings.batch_size)  # in one epoch
-        self.name = np.array([False, False, *(word in vocabulary.names for word in vocabulary.words)])
         self.clutter = self.corpus.sentences.add(self._nonsense() if design.settings.clutter else [])
         kinds: dict[object, int] = {}
-        keys = zip((e.task for e in examples), (self.corpus.frames * X.get("fk",design.dialog)).tolist())
+        keys = zip((e.task for e in examples), self.corpus.frames.tolist() if design.dialog else repeat(0))
         self.kind = np.array([kinds.setdefault(key, len(kinds)) for key in keys])
         self.missed = np.ones(len(examples))  # the probability that each example's answer last lacked
 
@@ -73,7 +72,7 @@ class Lessons:
             if self.design.dialog and self.design.slots:
                 order = rng.permutation(story.max() + 1)[story].argsort(kind="stable")
             if focus and self.kind.any():
-                weight = np.sqrt(np.bincount(self.kind, self.missed) / np.bincount(self.kind)) + X.get("ff0",0.05)
+                weight = np.sqrt(np.bincount(self.kind, self.missed) / np.bincount(self.kind)) + 0.05
                 keep = (weight / weight[self.kind].max())[self.kind[order]] > rng.random(count)
                 order = order[keep][: 50 * size]
             yield from np.array_split(order, -(-len(order) // size))
@@ -95,7 +94,7 @@ class Lessons:
         for part, batch in self.corpus.batches(chosen, rows, self.design.slots):
             meaning = batch.words.meaning.numpy()
             if noise.names:
-                meaning[self.name[meaning]] = UNKNOWN
+                meaning[self.design.vocabulary.is_name[meaning]] = UNKNOWN
             if noise.dropout:
                 meaning[rng.random(len(meaning)) < noise.dropout] = UNKNOWN
             yield part, batch

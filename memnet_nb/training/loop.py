@@ -5,21 +5,23 @@
 # %% auto #0
 __all__ = ['MOST_VALID', 'seeded', 'prepare', 'train']
 
-# %% ../../nbs/api/training/loop.ipynb #5bff5ee6
+# %% ../../nbs/api/training/loop.ipynb #79b67d8c
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import torch
 from tqdm.auto import tqdm
 
-from ..data.examples import Dataset, Example, as_examples, split_by_story, story_numbers
+from ..data.examples import Dataset, Example, split_by_story, story_numbers
 from ..data.frames import Frames, cut
-from ..data.renaming import rename
-from ..data.text import answer_key, same_answer
+from ..data.readers import as_examples
+from ..data.renaming import rename, renamer
+from ..data.text import answer_key
 from ..data.vocabulary import build_vocabulary
 from ..model.answerer import as_candidates
 from ..model.answers import Calibration
@@ -83,14 +85,17 @@ def prepare(data: Any, valid: Any, candidates: Iterable[str] | None) -> tuple[li
         held = split_by_story(held, MOST_VALID / len(held))[1] or held
     return examples, held, listed
 
-# %% ../../nbs/api/training/loop.ipynb #d22b761f
+# %% ../../nbs/api/training/loop.ipynb #6bc6ac20
 def _calibrate(model: Model, valid: Sequence[Example]) -> None:
-    examples = [*valid, *(rename(valid, model.design.vocabulary.names) if model.design.slots else ())]
-    found = model.predictions(examples)
-    right = np.array([same_answer(answer, example.answer) for answer, example in zip(found.answers, examples)])
-    answered = np.array([answer is not None for answer in found.answers])
-    model.calibration = Calibration.fit(found.confidences[answered], right[answered])
-    model.history.accuracy = float(right[: len(valid)].mean())
+    reports, names, listed = [model.evaluate(valid)], model.design.vocabulary.names, model.design.candidates
+    if model.design.slots and names:
+        renamed = model.evaluate(rename(valid, names), listed and list(map(renamer(names), listed)))
+        if renamed.accuracy > reports[0].accuracy - 0.1:  # else the names' meanings matter, and it is another task
+            reports.append(renamed)
+    confidences = np.concatenate([report.predictions.confidences for report in reports])
+    right = np.concatenate([report.correct for report in reports])
+    model.calibration = Calibration.fit(confidences[confidences > 0], right[confidences > 0])
+    model.history.accuracy = reports[0].accuracy
 
 
 def _sample(examples: Sequence[Example]) -> Example:
@@ -98,7 +103,7 @@ def _sample(examples: Sequence[Example]) -> Example:
     example = min(examples, key=lambda example: abs(len(example.facts) - 6))
     return example if len(example.facts) <= 50 else Example(example.facts[-6:], example.question)
 
-# %% ../../nbs/api/training/loop.ipynb #c6a52c12
+# %% ../../nbs/api/training/loop.ipynb #2ab897e0
 def train(
     data: Any,  # a Dataset, or examples: a list of `Example` or of dicts, a data frame, or a file's path
     valid: Any = None,  # by default the Dataset's, or else a tenth of the stories
@@ -115,7 +120,9 @@ def train(
     **settings: Any,  # any other field of `Settings`
 ) -> Model:
     "Train a memory network. Interrupting it returns the best model so far."
-    start, device = time.perf_counter(), as_device(device)
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**63:
+        raise ValueError(f"seed must be a whole number from 0 to 2**63 - 1, not {seed!r}.")
+    seed, start, device = int(seed), time.perf_counter(), as_device(device)
     examples, held, candidates = prepare(data, valid, candidates)
     dialog, tasks = any(example.speakers for example in examples), len({example.task for example in examples})
     chosen = choose_settings(preset, len(examples), dialog, tasks, restarts=restarts, epochs=epochs, hops=hops, **settings)

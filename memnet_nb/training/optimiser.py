@@ -5,23 +5,22 @@
 # %% auto #0
 __all__ = ['orthogonalise', 'Optimiser']
 
-# %% ../../nbs/api/training/optimiser.ipynb #96d09cac
+# %% ../../nbs/api/training/optimiser.ipynb #7ad4731c
 from collections import defaultdict
 
 import torch
 from torch import Tensor, nn
-from ..network.slots import X
 
-# %% ../../nbs/api/training/optimiser.ipynb #2a21c30b
+# %% ../../nbs/api/training/optimiser.ipynb #0894a748
 def orthogonalise(x: Tensor) -> Tensor:
     "Push the singular values of each `[..., short, long]` matrix towards 1."
     x = x / (x.norm(dim=(-2, -1), keepdim=True) + 1e-7)
-    for _ in range(X.get("ns",4)):
+    for _ in range(3):
         gram = torch.bmm(x, x.mT)
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x
 
-# %% ../../nbs/api/training/optimiser.ipynb #89e121df
+# %% ../../nbs/api/training/optimiser.ipynb #edda3117
 class Optimiser:
     "Updates a network in place. `muon` is Muon for parameters named `matrix`, and Adam for the rest."
 
@@ -35,6 +34,7 @@ class Optimiser:
             parameter.data = part.view(parameter.shape)
         self.split = sum(self.sizes[: len(matrices)])  # Muon's columns come first
         self.momentum, self.spread = torch.zeros_like(self.weights), torch.zeros_like(self.weights[:, self.split :])
+        self.gradient = torch.empty_like(self.weights)  # reused: fresh memory of this size costs more than the update
         self._stack(matrices)
 
     def _stack(self, matrices: list[nn.Parameter]) -> None:
@@ -52,8 +52,8 @@ class Optimiser:
     def step(self, loss: Tensor, rate: float, clip: float, decay: float = 0.0) -> None:
         "One update. Each restart's gradient is first scaled down to a norm of at most `clip`."
         gradients = torch.autograd.grad(loss, self.parameters, allow_unused=True, materialize_grads=True)
-        gradient = torch.cat([part.reshape(len(self.weights), -1) for part in gradients], 1)
-        gradient *= (clip / gradient.norm(dim=1, keepdim=True)).clamp_(max=1)
+        gradient = torch.cat([part.reshape(len(self.weights), -1) for part in gradients], 1, out=self.gradient)
+        gradient /= torch.linalg.vector_norm(gradient, dim=1, keepdim=True).div_(clip).clamp_(min=1)
         self.steps += 1
         if decay:
             self.weights *= 1 - decay * rate
@@ -63,8 +63,8 @@ class Optimiser:
         self.momentum.lerp_(gradient, 0.1)
         rest, beta = gradient[:, self.split :], 0.98 if self.kind == "muon" else 0.999
         self.spread.mul_(beta).addcmul_(rest, rest, value=1 - beta)
-        size = rate * (X.get("ar",0.5) if self.kind == "muon" else 1) * (1 - beta**self.steps) ** 0.5 / (1 - 0.9**self.steps)
-        self.weights[:, self.split :].addcdiv_(self.momentum[:, self.split :], self.spread.sqrt().add_(1e-8), value=-size)
+        size = rate * (0.5 if self.kind == "muon" else 1) * (1 - beta**self.steps) ** 0.5 / (1 - 0.9**self.steps)
+        self.weights[:, self.split :].addcmul_(self.momentum[:, self.split :], torch.add(self.spread, 1e-16, out=rest).rsqrt_(), value=-size)
         if self.stacks:
             ahead = nn.functional.pad(gradient[0, : self.split].lerp(self.momentum[0, : self.split], 0.9), (0, 1))
             moves = [orthogonalise(ahead.index_select(0, stack.flatten()).view(stack.shape)) for stack in self.stacks]

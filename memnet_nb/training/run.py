@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Run', 'Trainer']
 
-# %% ../../nbs/api/training/run.ipynb #6759aaf0
+# %% ../../nbs/api/training/run.ipynb #08cd6b94
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,9 +20,8 @@ from ..network.design import Design
 from .lessons import Lessons, Noise
 from .optimiser import Optimiser
 from .schedules import Pace, classic, enough, learning, polishing
-from ..network.slots import X
 
-# %% ../../nbs/api/training/run.ipynb #7201a8c6
+# %% ../../nbs/api/training/run.ipynb #29108e14
 def _lost(losses: Tensor) -> Tensor:
     "The mean probability that did not go to the right answer."
     return 1 - losses.neg().exp().nan_to_num(0).mean(1)
@@ -44,7 +43,7 @@ class Run:
         loss, _, steps = self.network.judge(batch.to(self.optimiser.weights.device), self.frames)
         if self.slots:
             self.optimiser.step(loss.mean() + self.network.penalty(steps, pace.blur, pace.sparsity), pace.rate, 1, pace.decay)
-            self.average.lerp_(self.optimiser.weights, max(X.get("ema",0.08), 2 / (self.optimiser.steps + 1)))
+            self.average.lerp_(self.optimiser.weights, max(0.08, 2 / (self.optimiser.steps + 1)))
         else:
             self.optimiser.step(loss.sum(), pace.rate, 40)
         if not pace.noise.names or not self.losses:
@@ -53,7 +52,8 @@ class Run:
 
     def _score(self, exam: list[Batch]) -> tuple[Tensor, Tensor]:
         "Each restart's accuracy and miss."
-        losses, right = (torch.cat(parts, 1) for parts in zip(*(self.network.judge(batch, self.frames)[:2] for batch in exam)))
+        verdicts: list[Any] = [self.network.judge(batch, self.frames)[:2] for batch in exam]
+        losses, right = (torch.cat(parts, 1) for parts in zip(*verdicts))
         accuracy = right.float().mean(1)
         return accuracy, (1 - accuracy + _lost(losses)) / 2
 
@@ -76,7 +76,7 @@ class Run:
         rows = zip(training.mean(1).tolist(), accuracy.tolist(), miss.tolist())
         return [Check(self.first + i, epoch, *row) for i, row in enumerate(rows)], kept
 
-# %% ../../nbs/api/training/run.ipynb #1954157e
+# %% ../../nbs/api/training/run.ipynb #01db23af
 class Trainer:
     "Trains a design. `weights` and `history` always describe the best model so far."
 
@@ -124,16 +124,24 @@ class Trainer:
             run = Run(design, design.build(count).to(self.device), first)
             self._announce(f"restart {first + 1}" if count == 1 else f"{count} restarts", steps)
             if design.slots:
-                self.follow(run, learning(settings, steps - steps // 4, run.checks, X.get("pat",6)), focus=True)
+                self.follow(run, learning(settings, steps - steps // 4, run.checks), focus=True)
             else:
                 self.follow(run, classic(settings, steps))
             misses.append(min(check.miss for check in run.checks))
             if settings.early_stop and enough(misses):
                 break
         if design.slots and steps >= 4:
-            best = self.history.best
-            run = Run(design, design.restore(self.weights).to(self.device), best.restart, round(best.epoch * self.lessons.steps))
-            steps = min(steps // 4, max(X.get("P",100), run.steps // 3))
+            self._polish(most=steps // 4)
+
+    def _polish(self, most: int) -> None:
+        "Polishing buys robustness that validation cannot show, so it is kept unless it costs over a point there."
+        best, weights = self.history.best, self.weights
+        for strength in (1.0, 0.3):
+            network = self.design.restore(weights).to(self.device)
+            run = Run(self.design, network, best.restart, round(best.epoch * self.lessons.steps))
+            steps = min(most, max(100, run.steps))
             self._announce("polishing", steps)
-            self.follow(run, polishing(settings, steps), keep=False)
-            self._check(run, slack=0.011)  # polishing buys robustness that a short validation story cannot show
+            self.follow(run, polishing(self.design.settings, steps, strength), keep=False)
+            self._check(run, slack=0.011)
+            if self.weights is not weights:
+                return

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Inspector']
 
-# %% ../../nbs/api/widgets/inspector.ipynb #021d22c7
+# %% ../../nbs/api/widgets/inspector.ipynb #0cfd3b5b
 from collections.abc import Sequence
 from itertools import zip_longest
 from os import PathLike
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from ipywidgets import Dropdown, Label, ToggleButton, VBox
 
-from ..data.examples import as_examples
+from ..data.readers import as_examples
 from ..views.cards import cards, message, side_by_side
 from ..views.outline import MAX_ROWS, notable
 from ..views.page import save_page, with_sliders
