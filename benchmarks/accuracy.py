@@ -45,7 +45,9 @@ def removal(model: Model, examples: list[Example]) -> dict[str, float]:
     anywhere = [set(rng.sample(range(len(example.facts)), len(facts))) for example, facts in zip(examples, top)]
     changed = {}
     for name, gone in (("changed_without_top", top), ("changed_without_random", anywhere)):
-        rest = [Example([f for i, f in enumerate(e.facts) if i not in out], e.question) for e, out in zip(examples, gone)]
+        rest = [
+            Example([f for i, f in enumerate(e.facts) if i not in out], e.question) for e, out in zip(examples, gone)
+        ]
         changed[name] = float(np.mean([a != b for a, b in zip(before.answers, model.predict(rest))]))
     return changed
 
@@ -74,7 +76,10 @@ def brief(model: Model, data: Dataset) -> dict[str, Any]:
 def thorough(model: Model, data: Dataset) -> dict[str, Any]:
     task = int(str(data.test[0].task).split(":")[1])
     figures = brief(model, data) | removal(model, data.test)
-    figures |= {"calibration_error": model.evaluate(data.test).calibration_error, "restarts": len(model.history.restarts)}
+    figures |= {
+        "calibration_error": model.evaluate(data.test).calibration_error,
+        "restarts": len(model.history.restarts),
+    }
     if fresh := fresh_questions(task, data):
         figures["fresh_error"] = model.evaluate(fresh).error
     return figures | (abstention(model, data.test) if task <= 2 else {})

@@ -43,5 +43,7 @@ def main(*parts: Callable[[], Any]) -> None:
     for name in sys.argv[1:] or known:
         figures = json.loads(json.dumps(known[name]()), parse_float=lambda text: float(f"{float(text):.5g}"))
         rows = ",\n".join(f"  {json.dumps(row)}" for row in figures)
-        (HERE / "results" / f"{name}.json").write_text(f'{{"machine": {json.dumps(machine())}, "rows": [\n{rows}\n]}}\n')
+        (HERE / "results" / f"{name}.json").write_text(
+            f'{{"machine": {json.dumps(machine())}, "rows": [\n{rows}\n]}}\n'
+        )
         print(f"wrote results/{name}.json", flush=True)

@@ -20,7 +20,7 @@ def prose() -> list[list[str]]:
 
 
 def haystack(count: int, seed: int = 0) -> list[str]:
-    """Distinct facts. Half are moves by strangers; half join the start of one sentence of prose to the end of another."""
+    """Distinct facts: half are strangers' moves, and half join the start of one prose sentence to another's end."""
     rng, sentences, facts = random.Random(seed), prose(), dict[str, None]()
     people = ["".join(rng.choices(string.ascii_lowercase, k=8)).title() for _ in range(count // 20 + 5)]
     while len(facts) < count:

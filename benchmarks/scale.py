@@ -40,7 +40,9 @@ QUESTIONS = {100: 1000, 1000: 1000, 10_000: 500, 100_000: 200, 1_000_000: 25}  #
 def curve(model: Model, data: Dataset) -> dict[str, Any]:
     figures = {"0": model.evaluate(data.test).accuracy}
     for size, count in QUESTIONS.items():
-        figures[str(size)] = float(np.mean(list(hidden(model, random.Random(size).sample(data.test, count), haystack(size)))))
+        figures[str(size)] = float(
+            np.mean(list(hidden(model, random.Random(size).sample(data.test, count), haystack(size))))
+        )
     return {"accuracy": figures, "questions": {"0": len(data.test)} | QUESTIONS}
 
 
@@ -102,7 +104,9 @@ def corners() -> Rows:
         times.setdefault(name, []).append(seconds(action, repeats))
 
     def command(*arguments: object) -> None:
-        subprocess.run([Path(sys.executable).with_name("memnet"), *map(str, arguments)], check=True, capture_output=True)
+        subprocess.run(
+            [Path(sys.executable).with_name("memnet"), *map(str, arguments)], check=True, capture_output=True
+        )
 
     def python(code: str) -> None:
         subprocess.run([sys.executable, "-c", code], check=True)

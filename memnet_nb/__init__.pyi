@@ -10,8 +10,8 @@ from .data.writers import write_examples as write_examples
 from .model.conversation import Conversation as Conversation
 from .model.memory import Memory as Memory
 from .model.model import Model as Model
-from .model.report import Report as Report
 from .model.model import load as load
+from .model.report import Report as Report
 from .network.memory import Hop as Hop
 from .network.memory import MemoryModule as MemoryModule
 from .network.memory import reduce_dot as reduce_dot

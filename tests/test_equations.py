@@ -1,5 +1,7 @@
 """The networks agree, in outputs and gradients, with literal loops over their equations."""
 
+import math
+
 import numpy as np
 import pytest
 import torch
@@ -66,7 +68,10 @@ def literal_classic(design, network, example, restart):
         keys, values = map(memory, (0, 0) if basic else (k, k + 1) if adjacent else (1, 2))
         weights = [key @ context for key in keys]
         if not network.linear:
-            weights = [score.exp() / sum(other.exp() for other in weights) for score in weights]
+            weights = [
+                score.exp() / (sum(s.exp() for s in weights) + math.exp(3) * settings.nothing_found)
+                for score in weights
+            ]
         read = sum(weight * value for weight, value in zip(weights, values))
         if settings.preset == "gated":
             gate = torch.sigmoid(context @ hop.rule.W[restart] + hop.rule.b[restart, 0])
@@ -87,7 +92,7 @@ def literal_classic(design, network, example, restart):
         ("basic", {"width": 6}),
         ("basic", {"width": 6, "matrix": False}),
         ("paper", {"width": 6, "window": 3}),
-        ("paper", {"width": 6, "encoding": "bag"}),
+        ("paper", {"width": 6, "encoding": "bag", "nothing_found": False}),
         ("paper", {"width": 6, "tying": "layerwise", "relu": True}),
         ("gated", {"width": 6}),
     ],
@@ -113,13 +118,13 @@ def literal_slots(network, batch, row):
     facts = [(gists[sentence], slots(sentence)) for sentence in batch.facts[row] if sentence]
     context, held, earlier = gists[batch.question[row]], slots(batch.question[row]), []
     for hop in network.memory.hops:
-        wanted, mix, gate, order = (hop.prior + hop.scale * hop.plan(context[None])[0]).split(hop.sizes)
+        wanted, mix, gate, bias, order = (hop.prior + hop.scale * hop.plan(context[None])[0]).split(hop.sizes)
         sought = [sum(mix[i * count + s] * vector for i, vector in enumerate(held)) for s in range(count)]
         powers, hidden = [], 0
         for age, (gist, slot) in enumerate(facts):
-            score = wanted @ gist + sum(a @ b for a, b in zip(sought, slot)) + order[0]
+            score = wanted @ gist + sum(a @ b for a, b in zip(sought, slot)) + bias[0]
             for k, p in enumerate(earlier):
-                older, newer, again = order[1 + 3 * k : 4 + 3 * k]
+                older, newer, again = order[3 * k : 3 * k + 3]
                 score = score + older * sum(p[:age]) + newer * sum(p[age + 1 :]) + again * p[age]
             hidden = hidden + F.softplus(score)
             powers.append((score - gate[0].sigmoid() * hidden).exp())

@@ -113,7 +113,9 @@ def test_a_memory_takes_facts_as_they_come(model):
     memory = model.memory()
     for count, fact in enumerate(STORY, 1):
         memory.add(fact)
-        np.testing.assert_allclose(memory.ask(QUESTION).contexts, model.ask(STORY[:count], QUESTION).contexts, atol=1e-4)
+        np.testing.assert_allclose(
+            memory.ask(QUESTION).contexts, model.ask(STORY[:count], QUESTION).contexts, atol=1e-4
+        )
 
 
 def test_a_classic_window_keeps_the_newest_facts_and_counts_time_from_them():
@@ -138,12 +140,19 @@ def test_the_default_learns_and_attends_to_the_supporting_facts(slots):
 
 
 def test_new_words_are_answered_in_the_storys_spelling(slots):
-    assert slots.ask(["Zoë got the astrolabe.", "Zoë went to the ObSérvatory."], "where is the Astrolabe").answer == "ObSérvatory"
+    assert (
+        slots.ask(["Zoë got the astrolabe.", "Zoë went to the ObSérvatory."], "where is the Astrolabe").answer
+        == "ObSérvatory"
+    )
     assert slots.evaluate(rename(DATA.test, slots.design.vocabulary.names)).accuracy > 0.98
 
 
 def test_the_default_abstains_about_what_the_story_never_mentions(slots):
-    for trace in (slots.ask(STORY, "Where is the apple?"), slots.ask(STORY, "Where is Zed?"), slots.ask(STORY, QUESTION, off=[0])):
+    for trace in (
+        slots.ask(STORY, "Where is the apple?"),
+        slots.ask(STORY, "Where is Zed?"),
+        slots.ask(STORY, QUESTION, off=[0]),
+    ):
         assert (trace.supported, trace.answer, trace.confidence) == (False, None, 0)
     report = slots.evaluate([Example(STORY, "Where is the unicorn?", "garden")])
     assert (report.accuracy, report.abstentions) == (0, 1)
@@ -155,7 +164,9 @@ def test_the_default_never_drops_a_fact(slots):
     hay = [f"Stranger{i} went to the {rng.choice(['office', 'kitchen'])}." for i in range(3000)]
     hay += [" ".join(rng.choices(["the", "of", "rain", "fell", "slowly", "a", "to"], k=9)) for _ in range(3000)]
     rng.shuffle(hay)
-    examples = [replace(e, facts=[*e.facts[:2], *hay[:3000], *e.facts[2:], *hay[3000:]], supporting=()) for e in DATA.test[:20]]
+    examples = [
+        replace(e, facts=[*e.facts[:2], *hay[:3000], *e.facts[2:], *hay[3000:]], supporting=()) for e in DATA.test[:20]
+    ]
     assert slots.evaluate(examples).accuracy >= 0.95
 
 

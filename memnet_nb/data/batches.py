@@ -106,7 +106,10 @@ class Corpus:
         "For each example, whether its story mentions enough of what its question is about."
         subjects = cache(lambda question: [self.numbering[word] for word in self.vocabulary.subjects(question)])
         each = [subjects(example.question) for example in self.examples]
-        owner, words = np.repeat(np.arange(len(self)), list(map(len, each))), np.array([w for ws in each for w in ws], int)
+        owner, words = (
+            np.repeat(np.arange(len(self)), list(map(len, each))),
+            np.array([w for ws in each for w in ws], int),
+        )
         found = self.sentences.mentioned(self.facts, words, self.stories[owner], self.ends[owner])
         counts = np.bincount(owner, found, len(self)).tolist()
         return np.array([self.vocabulary.supports(len(words), count) for words, count in zip(each, counts)])
@@ -141,7 +144,9 @@ class Corpus:
         parts = everything[:, 2:].copy(), everything[:, 1].copy(), legend, self.frames[chosen], fills - 1
         return Batch(words, *map(torch.from_numpy, parts))
 
-    def batches(self, chosen: np.ndarray, rows: Callable[[np.ndarray], np.ndarray], identify: bool) -> Iterator[tuple[np.ndarray, Batch]]:
+    def batches(
+        self, chosen: np.ndarray, rows: Callable[[np.ndarray], np.ndarray], identify: bool
+    ) -> Iterator[tuple[np.ndarray, Batch]]:
         "One batch, or smaller ones if a table of its sentences by its identities would be large."
         batch = self.batch(chosen, rows(chosen), identify)
         if identify and len(chosen) > 1 and len(batch.words.lengths) * batch.legend.shape[1] > 500_000:

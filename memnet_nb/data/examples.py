@@ -10,7 +10,6 @@ __all__ = ['USER', 'BOT', 'KNOWLEDGE', 'SILENCE', 'MAX_SENTENCE', 'is_missing', 
 import hashlib
 import math
 import numbers
-import os
 import random
 import re
 from collections import Counter

@@ -40,5 +40,7 @@ def rename(examples: Sequence[Example], words: Iterable[str], seed: int = 0) -> 
         story.name, story.task = example.story, example.task
         for fact, speaker in zip_longest(example.facts[shared:], example.speakers[shared:]):
             story.tell(change(fact), speaker)
-        copies.append(story.ask(change(example.question), example.answer and change(example.answer), example.supporting))
+        copies.append(
+            story.ask(change(example.question), example.answer and change(example.answer), example.supporting)
+        )
     return copies

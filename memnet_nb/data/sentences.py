@@ -47,7 +47,9 @@ class Numbering(dict[str, int]):
 
     def word(self, number: int) -> str:
         "The word that has this number."
-        return self.base.word(number) if self.base is not None and number < self.first else self.new[number - self.first]
+        return (
+            self.base.word(number) if self.base is not None and number < self.first else self.new[number - self.first]
+        )
 
 # %% ../../nbs/api/data/sentences.ipynb #e0ffcf48
 class Words(NamedTuple):

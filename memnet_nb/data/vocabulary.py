@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['continuations', 'mentions', 'NameFinder', 'companions', 'Vocabulary', 'build_vocabulary']
 
-# %% ../../nbs/api/data/vocabulary.ipynb #2c7b1fbc
+# %% ../../nbs/api/data/vocabulary.ipynb #6b1a40dc
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import product
 
 import numpy as np
 
@@ -74,7 +73,7 @@ class NameFinder:
                 varying.update({word: self.sentences[words] for word in words if spread[word] < 0.8 * len(group)})
         return {word for word in copied if varying[word] > 0.5 * total[word]}
 
-# %% ../../nbs/api/data/vocabulary.ipynb #96ef7f68
+# %% ../../nbs/api/data/vocabulary.ipynb #3b67f4ed
 def companions(stories: Iterable[Sequence[str]], names: set[str]) -> set[str]:
     "The words that stay with a name."
     tokens = cache(lambda fact: frozenset(tokenize(fact)))
@@ -89,9 +88,9 @@ def companions(stories: Iterable[Sequence[str]], names: set[str]) -> set[str]:
     about, before, after, again = Counter[str](), Counter[tuple[str, str]](), Counter[tuple[str, str]](), Counter[str]()
     for (name, first, second), count in pairs.items():
         about[name] += count
-        for counter, keys in ((before, product([name], tokens(first))), (after, product([name], tokens(second))), (again, tokens(first) & tokens(second))):
-            for key in keys:
-                counter[key] += count
+        before.update({(name, word): count for word in tokens(first)})
+        after.update({(name, word): count for word in tokens(second)})
+        again.update(dict.fromkeys(tokens(first) & tokens(second), count))
     chance: dict[str, float] = defaultdict(float)
     for (name, word), count in before.items():
         chance[word] += count * after[name, word] / about[name]
@@ -137,10 +136,10 @@ class Vocabulary:
         "Whether a story that mentions this many of a question's subjects can answer it."
         return mentioned >= min(self.needed, subjects)
 
-# %% ../../nbs/api/data/vocabulary.ipynb #15dc8d10
+# %% ../../nbs/api/data/vocabulary.ipynb #28e44203
 def _shares(texts: set[str]) -> Counter[str]:
     counts = Counter(word for text in texts for word in set(tokenize(text)))
-    return Counter({word: count / len(texts) for word, count in counts.items()})  # type: ignore[misc]
+    return Counter({word: count / len(texts) for word, count in counts.items()})
 
 
 def build_vocabulary(examples: Sequence[Example], candidates: Iterable[str] = ()) -> Vocabulary:

@@ -76,7 +76,9 @@ class Answerer:
                 for i, number, fills, top in zip(*(a.tolist() for a in (part, choice, ranking.fills[:, 0], attended))):
                     example = corpus.examples[i]
                     read = [example.facts[fact] for fact in top[::-1] if fact >= 0] if fills else ()
-                    into.answers[i] = choices.say(number, fills, corpus.numbering, read, [example.question], example.facts)
+                    into.answers[i] = choices.say(
+                        number, fills, corpus.numbering, read, [example.question], example.facts
+                    )
 
 
 def _same(given: Iterable[str] | None, kept: Sequence[str] | None) -> bool:

@@ -70,7 +70,9 @@ class Choices:
     def _read(self, candidate: str, design: Design) -> list[tuple[int, list[str]]]:
         if readings := list(design.frames.readings(candidate)):
             return readings
-        frame, fills = cut(candidate, lambda _, word: word in design.vocabulary.copied or not design.vocabulary.knows(word))
+        frame, fills = cut(
+            candidate, lambda _, word: word in design.vocabulary.copied or not design.vocabulary.knows(word)
+        )
         if len(fills) > self.holes:
             frame, fills = cut(candidate, lambda *_: False)
         return [(self.frames.add(frame), fills)]
@@ -107,9 +109,15 @@ class Choices:
         total[..., 1:][~used[:, :, 0, 0]] = -np.inf
         words = np.pad(legend, ((0, 0), (0, 1)))[question[..., None, None], order]  # the last column is "no word"
         choice = np.where((used & (words == 0)).any(2), -1, top[..., None])
-        return total.reshape(len(top), -1), choice.reshape(len(top), -1), words.swapaxes(2, 3).reshape(len(top), -1, self.holes)
+        return (
+            total.reshape(len(top), -1),
+            choice.reshape(len(top), -1),
+            words.swapaxes(2, 3).reshape(len(top), -1, self.holes),
+        )
 
-    def _listed(self, frames: np.ndarray, top: np.ndarray, fills: np.ndarray, legend: np.ndarray, numbering: Numbering) -> Any:
+    def _listed(
+        self, frames: np.ndarray, top: np.ndarray, fills: np.ndarray, legend: np.ndarray, numbering: Numbering
+    ) -> Any:
         "Each reading of a candidate. Those whose words were not read tie, so one for each frame stands for them."
         question, (distinct, place) = np.arange(len(top))[:, None], np.unique(legend, return_inverse=True)
         held = np.array([self.words.get(numbering.word(number), 1) for number in distinct.tolist()], int)
@@ -120,7 +128,9 @@ class Choices:
         padded[:, :-1, :, :-2], padded[..., -1] = fills[..., :-1], 0
         beam = np.full(frames.shape, -1)
         beam[question, top] = np.arange(top.shape[1])
-        filled = padded[question[..., None], beam[:, self.frame[rows], None], np.arange(self.holes), column[:, self.fills[rows]]]
+        filled = padded[
+            question[..., None], beam[:, self.frame[rows], None], np.arange(self.holes), column[:, self.fills[rows]]
+        ]
         total = frames[:, self.frame[rows]] + filled.sum(2).clip(min=IMPOSSIBLE)
         return total, np.broadcast_to(self.candidate[rows], total.shape), np.zeros((*total.shape, 0), int)
 

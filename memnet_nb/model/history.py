@@ -54,7 +54,9 @@ class History:
     def __repr__(self) -> str:
         each = self.restarts
         spread = f", best of {len(each)} restarts ({min(each):.1%} to {max(each):.1%})" if len(each) > 1 else ""
-        return f"{self.accuracy:.1%} on validation after {self.seconds:.1f} s{spread}{', interrupted' * self.interrupted}"
+        return (
+            f"{self.accuracy:.1%} on validation after {self.seconds:.1f} s{spread}{', interrupted' * self.interrupted}"
+        )
 
     def plot(self) -> "Figure":
         "Training loss and validation error by epoch. The kept restart is dark, with a dot at the kept weights."

@@ -5,25 +5,24 @@
 # %% auto #0
 __all__ = ['Memory']
 
-# %% ../../nbs/api/model/memory.ipynb #f960c971
+# %% ../../nbs/api/model/memory.ipynb #163c559f
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ..data.batches import Corpus
 from ..data.examples import Example, as_facts
 from ..data.sentences import Numbering, Sentences
-from .answerer import Answerer, top_facts
-from .answers import spell, spellings
-from ..network.memory import Facts, Steps
+from .answerer import Answerer
+from .tracing import trace_fields
+from ..network.base import Recall
 from ..network.shelf import Shelf
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/memory.ipynb #834996c4
+# %% ../../nbs/api/model/memory.ipynb #98c89567
 def _indices(values: Iterable[Any], count: int, what: str) -> list[int]:
     numbers = [operator.index(value) for value in values]
     for number in numbers:
@@ -70,8 +69,8 @@ class Memory:
             counts[: len(self._counts)] += self._counts
             self._rows, self._counts = np.concatenate([new[::-1], self._rows]), counts
 
-    def _recall(self, question: str, off: list[int], pin: dict[int, int]) -> tuple[Steps, list[Facts], Tensor, Numbering]:
-        "Run the hops, with `off` and `pin` counted from the newest fact; also give the values and the words."
+    def _recall(self, question: str, off: list[int], pin: dict[int, int]) -> Recall:
+        "Run the hops, with `off` and `pin` counted from the newest fact."
         network, vocabulary = self.model.network, self.model.design.vocabulary
         if network.window is not None:
             recent = Example(self.facts[-network.window :], question, speakers=self.speakers[-network.window :])
@@ -81,7 +80,7 @@ class Memory:
             if any(age >= network.window for age in pin.values()):
                 raise ValueError(f"Cannot pin a hop to a fact outside the window of the newest {network.window}.")
             batch = corpus.batch(only, rows).to(network.device)
-            return network(batch, pin), network.values(batch), batch.legend, corpus.numbering
+            return Recall(network(batch, pin), network.values(batch), batch.legend, corpus.numbering)
         if self._shelf is None or self._shelf.network is not network:
             self._shelf = Shelf(network, self._sentences, len(vocabulary))
         return self._shelf.recall(self._rows, question, off, pin)
@@ -109,66 +108,9 @@ class Memory:
             raise ValueError("Cannot pin a hop to a fact that is switched off.")
         self._catch_up()
         choices, ages = model.choices(candidates), [count - 1 - fact for fact in off]
-        steps, values, legend, numbering = self._recall(question, ages, {k: count - 1 - i for k, i in pin.items()})
-        read = min(count, steps.attention[0].shape[-1])
-        attention, scores = np.zeros((model.hops, count), np.float32), np.full((model.hops, count), np.nan, np.float32)
-        for record, rows in ((attention, steps.attention), (scores, steps.scores)):
-            record[:, count - read :] = _matrix(rows)[:, :read][:, ::-1]
-        scores[:, off] = np.nan
-        top = [_heaviest(row, 12) for row in attention]
-        firsts = top_facts(steps, np.array([count]))[0, ::-1]
-        sources = [*(self.facts[i] for i in firsts if i >= 0), question, *(self.facts[i] for row in top for i in row)]
-        leading, answer, confidence = [], None, 0.0
-        supported = self._supported(question, ages)
-        for state in steps.states[1:] if supported else ():
-            ranking = choices.rank(state, legend, numbering, 5)
-            texts = [choices.say(*entry, numbering, sources) for entry in zip(ranking.choice[0], ranking.fills[0].tolist())]
-            shares = ranking.probability[0].astype(float)
-            answer, confidence = texts[0], float(model.calibration(shares[0]))
-            shares = np.minimum(np.append(confidence, shares[1:] * (1 - confidence) / max(1 - shares[0], 1e-4)), confidence)
-            ranked = [(text, share) for i, (text, share) in enumerate(zip(texts, shares.tolist())) if text not in texts[:i]]
-            leading.append([(text, share) for text, share in ranked if text is not None and share > 0])
-        width, vocabulary = model.design.settings.width, model.design.vocabulary
-        shown = [question, *sources, *self.facts[-1000:]]
-        unknown = {token: word for text in shown for token, word in spellings(text).items() if not vocabulary.knows(token)}
-
-        def words(slots: Tensor) -> list[list[tuple[str, float]]]:
-            return [
-                [(spell(numbering.word(i), sources), float(slot[i])) for i in _heaviest(abs(slot), 4, 0.05)]
-                for slot in slots[0].T.cpu().numpy()
-            ]
-
-        slots = model.design.slots
+        recall = self._recall(question, ages, {hop: count - 1 - fact for hop, fact in pin.items()})
+        fields = trace_fields(model, recall, self.facts, question, choices if self._supported(question, ages) else None)
+        fields["scores"][:, off] = np.nan
         return Trace(
-            self.facts,
-            attention,
-            question,
-            answer,
-            confidence if answer is not None else 0.0,
-            supported=answer is not None,
-            speakers=self.speakers,
-            scores=scores,
-            reads=_matrix(steps.reads)[:, :width],
-            contexts=_matrix(steps.contexts),
-            weighted=[
-                {i: attention[k, i] * values[k].vector(count - 1 - i)[:width].cpu().numpy() for i in top[k]}
-                for k in range(model.hops)
-            ],
-            leading=leading or [[] for _ in top],
-            sought=[words(state.sought) for state in steps.states[:-1]] if slots else None,
-            picked=[words(state.held[..., -model.design.settings.slots :]) for state in steps.states[1:]] if slots else None,
-            unknown=list(unknown.values()),
-            outside=count - read,
-            off=off,
-            pin=pin,
-            label=model.label,
+            self.facts, question=question, speakers=self.speakers, off=off, pin=pin, label=model.label, **fields
         )
-
-
-def _matrix(by_hop: Sequence[Tensor]) -> np.ndarray:
-    return torch.stack([row.flatten() for row in by_hop]).cpu().numpy()
-
-
-def _heaviest(weights: np.ndarray, most: int, least: float = 0.0) -> list[int]:
-    above = np.flatnonzero(weights > least)
-    return above[np.argsort(-weights[above], kind="stable")[:most]].tolist()

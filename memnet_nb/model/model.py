@@ -32,14 +32,16 @@ from ..network.memory import Hop
 from ..network.settings import Settings
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/model.ipynb #d245e974
+# %% ../../nbs/api/model/model.ipynb #75af205f
 LONG_STORY = 1000  # facts; the default preset reads longer stories through a Memory
 
 
 class Model(Answerer):
     "A trained memory network."
 
-    def __init__(self, design: Design, network: Network, calibration: Calibration, history: History, sample: Example) -> None:
+    def __init__(
+        self, design: Design, network: Network, calibration: Calibration, history: History, sample: Example
+    ) -> None:
         super().__init__(design, network, calibration)
         self.history, self.sample = history, sample  # sample: the training example that editors open on
 
@@ -98,15 +100,18 @@ class Model(Answerer):
         "Each example's answer and confidence, and each hop's top fact."
         corpus, choices = self.encode(examples), self.choices(candidates)
         found = Predictions([None] * len(corpus), np.zeros(len(corpus)), np.full((len(corpus), self.hops), -1))
-        long = (corpus.sizes > LONG_STORY) & self.design.slots
-        self._answer(corpus, np.flatnonzero(~long), choices, found)
-        for i, (example, shared) in zip(np.flatnonzero(long), continuations(corpus.examples[i] for i in np.flatnonzero(long))):
+        is_long = (corpus.sizes > LONG_STORY) & self.design.slots
+        self._answer(corpus, np.flatnonzero(~is_long), choices, found)
+        long: list[int] = np.flatnonzero(is_long).tolist()
+        for i, (example, shared) in zip(long, continuations(corpus.examples[i] for i in long)):
             if not shared:
                 memory = self.memory()
             memory.add(example.facts[shared:], example.speakers[shared:])
             trace = memory.ask(example.question, choices.candidates)
             found.answers[i], found.confidences[i] = trace.answer, trace.confidence
-            found.attended[i] = np.where(trace.attention.any(1), len(memory) - 1 - trace.attention[:, ::-1].argmax(1), -1)
+            found.attended[i] = np.where(
+                trace.attention.any(1), len(memory) - 1 - trace.attention[:, ::-1].argmax(1), -1
+            )
         return found
 
     def predict(self, examples: Any, candidates: Sequence[str] | None = None) -> list[str | None]:

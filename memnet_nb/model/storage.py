@@ -66,7 +66,9 @@ def write_model(path: str | os.PathLike[str], saved: Saved) -> None:
     header = json.dumps(content, default=sorted)
     weights = {name: value.cpu().contiguous().clone() for name, value in saved.network.state_dict().items()}
     with replacing(path) as temporary:
-        temporary.write_bytes(save(weights, {"format_version": str(FORMAT), "memnet_nb": header, "sha256": _checksum(header, weights)}))
+        temporary.write_bytes(
+            save(weights, {"format_version": str(FORMAT), "memnet_nb": header, "sha256": _checksum(header, weights)})
+        )
 
 # %% ../../nbs/api/model/storage.ipynb #94e32e66
 def read_model(path: str | os.PathLike[str], parts: Parts) -> Saved:

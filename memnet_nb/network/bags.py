@@ -48,7 +48,9 @@ class _Sum(torch.autograd.Function):
     def forward(context: Any, table: Tensor, bags: Bags) -> Tensor:
         context.bags = bags
         rows, starts, weights = (part.to(table.device) for part in bags.kernel)
-        return F.embedding_bag(rows, table.detach().contiguous(), starts, mode="sum", per_sample_weights=weights.to(table.dtype))
+        return F.embedding_bag(
+            rows, table.detach().contiguous(), starts, mode="sum", per_sample_weights=weights.to(table.dtype)
+        )
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:

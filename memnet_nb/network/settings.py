@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
-# %% ../../nbs/api/network/settings.ipynb #4a91ad97
+# %% ../../nbs/api/network/settings.ipynb #5c64e18d
 @dataclass(frozen=True)
 class Settings:
     "How a network is built and trained."
@@ -27,6 +27,7 @@ class Settings:
     relu: bool = False  # after each hop
     matrix: bool = True  # basic only: `context @ H + read`, or else `context + read`
     linear_start: bool = False  # the first sixth of the epochs has no softmax
+    nothing_found: bool = False  # attention can go to no fact
     time_noise: float = 0.0  # blank time steps for each fact, in training
 
     # The slots preset
@@ -36,7 +37,6 @@ class Settings:
     priors: bool = True  # slots start on rare words, and hops start by seeking what was just read
     copying: bool = True  # answers take their names from the story
     hiding: bool = True  # training often hides the meaning of names, and now and then of other words
-    decay: float = 0.0  # weight decay, for each unit of the learning rate
     early_stop: bool = False  # stop when solved, and replace restarts that stall
     clutter: int = 0  # irrelevant sentences added to each training story
     sparsity: float = 0.0  # the cost, in training, of each fact that a hop does not rule out
@@ -44,6 +44,7 @@ class Settings:
     # Training
     optimiser: Literal["sgd", "adam", "muon"] = "sgd"
     rate: float = 0.01
+    decay: float = 0.0  # weight decay, for each unit of the rate
     batch_size: int = 32
     epochs: int = 100  # the most that one restart gets
     restarts: int = 1  # the most that are tried
@@ -57,7 +58,7 @@ class Settings:
             elif kind is bool:
                 valid, wanted = isinstance(value, bool), "True or False"
             elif kind is int:
-                valid, wanted = isinstance(value, Integral) and value >= least, f"a whole number, {least} or more"
+                valid, wanted = isinstance(value, Integral) and int(value) >= least, f"a whole number, {least} or more"
             else:
                 valid, wanted = isinstance(value, Real) and 0 <= float(value) < 1, "at least 0 and below 1"
             if not valid:
@@ -71,19 +72,28 @@ class Settings:
 
 LIMITS = {"hops": 32, "width": 1024, "slots": 16, "window": 100_000, "restarts": 1000}
 
-# %% ../../nbs/api/network/settings.ipynb #070da814
-_PAPER = Settings("paper", linear_start=True, time_noise=0.1, epochs=120, restarts=10)
+# %% ../../nbs/api/network/settings.ipynb #176998b0
+_PAPER = Settings("paper", linear_start=True, nothing_found=True, time_noise=0.1, epochs=120, restarts=10)
 PRESETS = {
     "slots": Settings(
-        "slots", 4, 32, decay=0.5, early_stop=True, clutter=2, sparsity=0.03, optimiser="muon", batch_size=64, restarts=4
+        "slots",
+        4,
+        32,
+        decay=0.5,
+        early_stop=True,
+        clutter=2,
+        sparsity=0.03,
+        optimiser="muon",
+        batch_size=64,
+        restarts=4,
     ),
     "basic": Settings("basic", width=50, encoding="bag", optimiser="adam", rate=0.001, epochs=200),
     "paper": _PAPER,
     "gated": replace(_PAPER, preset="gated"),
 }
-_CLASSIC = {"window", "encoding", "relu", "linear_start"}
+_CLASSIC = {"window", "encoding", "relu", "linear_start", "nothing_found"}
 _OWN = {
-    "slots": {"slots", "seeking", "newest", "priors", "copying", "hiding", "decay", "early_stop", "clutter", "sparsity"},
+    "slots": {"slots", "seeking", "newest", "priors", "copying", "hiding", "early_stop", "clutter", "sparsity"},
     "basic": _CLASSIC | {"matrix"},
     "paper": _CLASSIC | {"tying", "time_noise"},
     "gated": _CLASSIC | {"tying", "time_noise"},

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BLOCK', 'Shelf']
 
-# %% ../../nbs/api/network/shelf.ipynb #86f52b13
+# %% ../../nbs/api/network/shelf.ipynb #70ebbd4d
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -15,10 +15,10 @@ import torch
 from torch import Tensor
 
 from ..data.sentences import Numbering, Sentences
+from .base import Recall
 from .facts import SparseFacts
-from .memory import Facts, Steps
 
-# %% ../../nbs/api/network/shelf.ipynb #a3147542
+# %% ../../nbs/api/network/shelf.ipynb #19641b91
 BLOCK = 4096  # words encoded at a time
 
 
@@ -59,8 +59,8 @@ class Shelf:
         question: str,
         off: list[int],
         pin: Mapping[int, int],
-    ) -> tuple[Steps, list[Facts], Tensor, Numbering]:
-        "The hops for one question, the facts that each read, and the words behind the identities."
+    ) -> Recall:
+        "Run the hops for one question. `off` and `pin` count from the newest fact."
         self._catch_up()
         network, device = self.network, self.network.device
         asked = Sentences(Numbering(self.sentences.numbering))  # a question leaves no trace in the story
@@ -74,4 +74,4 @@ class Shelf:
         mask[0, off] = False
         speakers = torch.from_numpy(self.sentences.speakers[rows]).to(device)
         steps = network.recall(facts, network.tabulate(words, size)[0], mask, speakers, pin)
-        return steps, [facts] * len(steps.reads), torch.arange(size, device=device)[None], asked.numbering
+        return Recall(steps, [facts] * len(steps.reads), torch.arange(size, device=device)[None], asked.numbering)

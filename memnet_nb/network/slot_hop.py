@@ -76,7 +76,9 @@ class SlotHop(Hop):
         if settings.priors:
             mix[-slots * slots :], order[2::3] = 1.5 * settings.seeking, -5
         self.register_buffer("prior", torch.cat(prior), persistent=False)
-        self.register_buffer("scale", torch.tensor(scales).repeat_interleave(torch.tensor(self.sizes)), persistent=False)
+        self.register_buffer(
+            "scale", torch.tensor(scales).repeat_interleave(torch.tensor(self.sizes)), persistent=False
+        )
         self.plan = Dense(width, sum(self.sizes), 0.1)
         self.up, self.down = Dense(2 * width + held * slots + 2, 2 * width), Dense(2 * width, width, 0.5)
 

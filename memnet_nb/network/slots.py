@@ -57,7 +57,9 @@ class SlotNetwork(Network):
         slots = slots.index_add_(0, words.sentence * identities + words.identity, weights)
         return torch.cat([gist, slots.view(len(gist), -1)], 1), weights.sum() / (len(gist) * weights.shape[1])
 
-    def recall(self, facts: Facts, question: Tensor, mask: Tensor, speakers: Tensor, pin: Mapping[int, int] | None) -> Steps:
+    def recall(
+        self, facts: Facts, question: Tensor, mask: Tensor, speakers: Tensor, pin: Mapping[int, int] | None
+    ) -> Steps:
         "Run the hops, from the question's vector."
         width = self.settings.width
         context, held = question.split([width, question.shape[1] - width], 1)
@@ -78,7 +80,9 @@ class SlotNetwork(Network):
         return steps
 
     def describe(self, frames: Sequence[Frame]) -> Bags:
-        rows = ([self.features[feature] for feature in _features(frame) if feature in self.features] for frame in frames)
+        rows = (
+            [self.features[feature] for feature in _features(frame) if feature in self.features] for frame in frames
+        )
         return Bags.of(rows, len(self.features), power=0.5)
 
     def frame_vectors(self, frames: Bags) -> Tensor:
@@ -101,7 +105,10 @@ class SlotNetwork(Network):
     def penalty(self, steps: Steps, blur: float, sparsity: float) -> Tensor:
         cost = blur * steps.states[0].blur
         if sparsity:
-            scores, attention = torch.stack([s.scores for s in steps.states[:-1]]), torch.stack(steps.attention).detach()
+            scores, attention = (
+                torch.stack([s.scores for s in steps.states[:-1]]),
+                torch.stack(steps.attention).detach(),
+            )
             unread = 1 - attention / attention.amax(2, keepdim=True).clamp(min=0.2)
             cost = cost + sparsity * ((scores + 4).sigmoid() * unread).sum(2).log1p().sum(0).mean()
         return cost

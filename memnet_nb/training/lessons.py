@@ -43,10 +43,14 @@ LONGEST = 2000  # facts in a training story of the slots preset
 class Lessons:
     "Encoded examples with their answers. With `learn`, their frames join the design's."
 
-    def __init__(self, examples: Sequence[Example], design: Design, rng: np.random.Generator, learn: bool = False) -> None:
+    def __init__(
+        self, examples: Sequence[Example], design: Design, rng: np.random.Generator, learn: bool = False
+    ) -> None:
         self.design, self.rng, vocabulary = design, rng, design.vocabulary
         if design.slots and (longest := max(len(example.facts) for example in examples)) > LONGEST:
-            raise ValueError(f"A story to train on has {longest:,} facts; the limit is {LONGEST:,}. Answering has no limit.")
+            raise ValueError(
+                f"A story to train on has {longest:,} facts; the limit is {LONGEST:,}. Answering has no limit."
+            )
         self.corpus = Corpus(examples, vocabulary)
         copied = vocabulary.copied if design.slots and design.settings.copying else set()
         self.corpus.label(*read_answers(examples, copied, design.frames, learn), design.frames.holes)
@@ -88,7 +92,9 @@ class Lessons:
                 facts = interleave(facts, gaps, np.zeros(1, np.int64))[:, :window]
             if noise.clutter:
                 places = rng.random((noise.clutter, len(part), 1)) * self.corpus.sizes[part, None]
-                facts = interleave(facts, (places.astype(int) == np.arange(facts.shape[1])).sum(0), rng.choice(self.clutter, 7))
+                facts = interleave(
+                    facts, (places.astype(int) == np.arange(facts.shape[1])).sum(0), rng.choice(self.clutter, 7)
+                )
             return facts
 
         for part, batch in self.corpus.batches(chosen, rows, self.design.slots):

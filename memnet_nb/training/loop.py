@@ -66,7 +66,9 @@ def _labelled(items: Any, what: str) -> list[Example]:
     return [examples[i] for i in sorted(range(len(examples)), key=lambda i: (stories[i], len(examples[i].facts)))]
 
 
-def prepare(data: Any, valid: Any, candidates: Iterable[str] | None) -> tuple[list[Example], list[Example], list[str] | None]:
+def prepare(
+    data: Any, valid: Any, candidates: Iterable[str] | None
+) -> tuple[list[Example], list[Example], list[str] | None]:
     "The training examples, the validation examples and the candidates, checked."
     if isinstance(data, Dataset):
         valid = data.valid if valid is None else valid
@@ -78,7 +80,9 @@ def prepare(data: Any, valid: Any, candidates: Iterable[str] | None) -> tuple[li
     keys = set(map(answer_key, listed or ()))
     for example in examples if listed else ():
         if answer_key(example.answer) not in keys:
-            raise ValueError(f"The answer {example.answer!r:.80}, to {example.question!r:.80}, is not among the candidates.")
+            raise ValueError(
+                f"The answer {example.answer!r:.80}, to {example.question!r:.80}, is not among the candidates."
+            )
     if not held:
         examples, held = split_by_story(examples)
     if len(held) > MOST_VALID:
@@ -125,7 +129,9 @@ def train(
     seed, start, device = int(seed), time.perf_counter(), as_device(device)
     examples, held, candidates = prepare(data, valid, candidates)
     dialog, tasks = any(example.speakers for example in examples), len({example.task for example in examples})
-    chosen = choose_settings(preset, len(examples), dialog, tasks, restarts=restarts, epochs=epochs, hops=hops, **settings)
+    chosen = choose_settings(
+        preset, len(examples), dialog, tasks, restarts=restarts, epochs=epochs, hops=hops, **settings
+    )
     listed = candidates or () if preset != "slots" else ()  # slots learns frames, and scores candidates by them
     frames = Frames(cut(candidate, lambda *_: False)[0] for candidate in listed)
     design = Design(chosen, build_vocabulary(examples, listed), frames, candidates, dialog, Parts(encoder, hop))
@@ -139,7 +145,9 @@ def train(
             if not trainer.weights:
                 raise
             trainer.history.interrupted = True
-        model = Model(design, design.restore(trainer.weights).to(device), Calibration(), trainer.history, _sample(examples))
+        model = Model(
+            design, design.restore(trainer.weights).to(device), Calibration(), trainer.history, _sample(examples)
+        )
         _calibrate(model, held or examples)
     model.history.seconds = time.perf_counter() - start
     if not held:

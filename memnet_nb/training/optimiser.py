@@ -41,9 +41,13 @@ class Optimiser:
         "Index the matrices as a few stacks, one for each short side. Zeros pad the long sides, and change nothing."
         groups = defaultdict(list)
         for matrix, index in zip(matrices, torch.arange(self.split).split(self.sizes[: len(matrices)])):
-            groups[min(matrix.shape)].append(index.view(matrix.shape).permute(*torch.tensor(matrix.shape).argsort().tolist()))
+            groups[min(matrix.shape)].append(
+                index.view(matrix.shape).permute(*torch.tensor(matrix.shape).argsort().tolist())
+            )
         self.stacks = [
-            nn.utils.rnn.pad_sequence([index.T for index in group], True, self.split).mT.to(self.weights.device).contiguous()
+            nn.utils.rnn.pad_sequence([index.T for index in group], True, self.split)
+            .mT.to(self.weights.device)
+            .contiguous()
             for group in groups.values()
         ]
         if self.stacks:
@@ -64,8 +68,12 @@ class Optimiser:
         rest, beta = gradient[:, self.split :], 0.98 if self.kind == "muon" else 0.999
         self.spread.mul_(beta).addcmul_(rest, rest, value=1 - beta)
         size = rate * (0.5 if self.kind == "muon" else 1) * (1 - beta**self.steps) ** 0.5 / (1 - 0.9**self.steps)
-        self.weights[:, self.split :].addcmul_(self.momentum[:, self.split :], torch.add(self.spread, 1e-16, out=rest).rsqrt_(), value=-size)
+        self.weights[:, self.split :].addcmul_(
+            self.momentum[:, self.split :], torch.add(self.spread, 1e-16, out=rest).rsqrt_(), value=-size
+        )
         if self.stacks:
             ahead = nn.functional.pad(gradient[0, : self.split].lerp(self.momentum[0, : self.split], 0.9), (0, 1))
             moves = [orthogonalise(ahead.index_select(0, stack.flatten()).view(stack.shape)) for stack in self.stacks]
-            self.weights[0, : self.split].sub_(torch.cat([m.flatten() for m in moves]).index_select(0, self.unstack), alpha=rate)
+            self.weights[0, : self.split].sub_(
+                torch.cat([m.flatten() for m in moves]).index_select(0, self.unstack), alpha=rate
+            )

@@ -21,7 +21,7 @@ from .lessons import Lessons, Noise
 from .optimiser import Optimiser
 from .schedules import Pace, classic, enough, learning, polishing
 
-# %% ../../nbs/api/training/run.ipynb #29108e14
+# %% ../../nbs/api/training/run.ipynb #e3688b7e
 def _lost(losses: Tensor) -> Tensor:
     "The mean probability that did not go to the right answer."
     return 1 - losses.neg().exp().nan_to_num(0).mean(1)
@@ -42,10 +42,12 @@ class Run:
         self.network.linear = pace.linear
         loss, _, steps = self.network.judge(batch.to(self.optimiser.weights.device), self.frames)
         if self.slots:
-            self.optimiser.step(loss.mean() + self.network.penalty(steps, pace.blur, pace.sparsity), pace.rate, 1, pace.decay)
+            self.optimiser.step(
+                loss.mean() + self.network.penalty(steps, pace.blur, pace.sparsity), pace.rate, 1, pace.decay
+            )
             self.average.lerp_(self.optimiser.weights, max(0.08, 2 / (self.optimiser.steps + 1)))
         else:
-            self.optimiser.step(loss.sum(), pace.rate, 40)
+            self.optimiser.step(loss.sum(), pace.rate, 40, pace.decay)
         if not pace.noise.names or not self.losses:
             self.losses.append(loss.detach())
         return loss.detach()
@@ -107,7 +109,9 @@ class Trainer:
         best, history = min(checks, key=lambda check: check.miss), self.history
         run.checks += checks
         history.checks += checks
-        if not self.weights or (best.accuracy >= history.best.accuracy - slack if slack else best.miss < history.best.miss):
+        if not self.weights or (
+            best.accuracy >= history.best.accuracy - slack if slack else best.miss < history.best.miss
+        ):
             self.weights, history.kept = weights, len(history.checks) - len(checks) + checks.index(best)
         self.bar.set_postfix_str(f"validation {history.best.accuracy:.1%}", refresh=False)
 

@@ -24,13 +24,18 @@ class Pace(NamedTuple):
     blur: float = 0.0  # the cost of slots that hold several words
     sparsity: float = 0.0  # the cost of facts that are not ruled out
 
-# %% ../../nbs/api/training/schedules.ipynb #4af6165f
+# %% ../../nbs/api/training/schedules.ipynb #e7320128
 def classic(settings: Settings, steps: int) -> Iterator[Pace]:
     "The paces of `basic`, `paper` and `gated`."
     linear, noise = steps // 6 * settings.linear_start, Noise(blanks=settings.time_noise)
     for step in range(steps):
         halvings = settings.linear_start + 4 * max(0, step - linear) // (steps - linear)
-        yield Pace(settings.rate / 2**halvings if settings.optimiser == "sgd" else settings.rate, noise, linear=step < linear)
+        yield Pace(
+            settings.rate / 2**halvings if settings.optimiser == "sgd" else settings.rate,
+            noise,
+            settings.decay,
+            step < linear,
+        )
 
 # %% ../../nbs/api/training/schedules.ipynb #1c6640ff
 SOLVED, GOOD_ENOUGH = 0.002, 0.008
