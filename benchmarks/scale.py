@@ -119,7 +119,11 @@ def corners() -> Rows:
             clock(f"read_examples, {suffix}", lambda file=file: read_examples(file))
         clock("train", lambda: train(examples, progress=False).save(saved), 1)
         clock("train, five new words a question", lambda: train(words, progress=False).save(folder / "words"), 1)
-        clock("train `paper` for 5 epochs, the same", lambda: train(words, preset="paper", epochs=5, progress=False), 1)
+        clock(
+            "one epoch of `paper`, the same",
+            lambda: train(words, preset="paper", epochs=1, restarts=1, progress=False),
+            1,
+        )
         clock("load", lambda: load(saved))
         clock("load, five new words a question", lambda: load(folder / "words"))
         model, wordy = load(saved), load(folder / "words")

@@ -190,3 +190,15 @@ def test_a_chatbot_handles_things_it_never_heard_of(chatbot):
     some = data.test_oov[:40]
     assert model.predict(some) == [model.ask(example).answer for example in some]
     assert model.ask([], "gibberish and more").answer in data.candidates
+
+
+def test_a_chatbot_works_out_the_speakers_when_they_are_left_out(chatbot):
+    model, data = chatbot
+    some = data.test_oov[:40]
+    assert model.predict([Example(e.facts, e.question) for e in some]) == model.predict(some)
+    assert [model.ask(e.facts, e.question).speakers for e in some] == [e.speakers for e in some]
+
+
+def test_a_model_of_stories_ignores_speakers(model):
+    with_speakers = model.ask(STORY, QUESTION, speakers=["user", "bot", "knowledge"])
+    np.testing.assert_allclose(with_speakers.contexts, model.ask(STORY, QUESTION).contexts, atol=1e-5)

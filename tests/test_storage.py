@@ -33,8 +33,12 @@ def test_the_round_trip_changes_nothing(preset, data, tmp_path):
     state, copy = torch.get_rng_state(), load(tmp_path / "m")
     before, after = model.predictions(data.test), copy.predictions(data.test)
     assert before.answers == after.answers and before.confidences.tolist() == after.confidences.tolist()
-    assert (copy.settings, copy.history, copy.sample) == (model.settings, model.history, model.sample)
+    assert (copy.settings, copy.history) == (model.settings, model.history)
     assert state.equal(torch.get_rng_state())
+
+
+def test_a_file_holds_no_training_story(saved):
+    assert not any(fact.encode() in saved.read_bytes() for example in DATA.train for fact in example.facts)
 
 
 def test_own_parts_are_given_again(tmp_path):
@@ -97,6 +101,6 @@ def test_files_of_format_1_still_give_their_answers(name):
     folder = Path(__file__).parent / "saved"
     expected = json.loads((folder / "format-1.json").read_text())[name]
     model = load(folder / f"format-1-{name}.safetensors")
-    trace = model.ask(model.sample)
+    trace = model.ask(**expected["asked"])
     assert (trace.answer, trace.confidence) == (expected["answer"], pytest.approx(expected["confidence"], abs=1e-3))
     assert trace.contexts[-1].tolist() == pytest.approx(expected["context"], abs=1e-3)

@@ -5,16 +5,19 @@
 # %% auto #0
 __all__ = ['as_candidates', 'top_facts', 'Answerer']
 
-# %% ../../nbs/api/model/answerer.ipynb #423f28e5
-from collections.abc import Iterable, Sequence
+# %% ../../nbs/api/model/answerer.ipynb #8c6dbcc9
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from ..data.batches import Corpus
-from ..data.examples import as_text
+from ..data.examples import Example, as_text
 from .answers import Calibration, Choices
 from .report import Predictions
+from .speakers import speaker_finder
 from ..network.base import Network
 from ..network.design import Design
 from ..network.memory import Steps
@@ -35,7 +38,7 @@ def top_facts(steps: Steps, sizes: np.ndarray) -> np.ndarray:
     weight, age = torch.stack([hop.reshape(len(sizes), -1) for hop in steps.attention], 1).max(2)
     return np.where(weight.cpu().numpy() > 0, sizes[:, None] - 1 - age.cpu().numpy(), -1)
 
-# %% ../../nbs/api/model/answerer.ipynb #d4c9f438
+# %% ../../nbs/api/model/answerer.ipynb #b17f42ec
 class Answerer:
     "A design, its trained network, and the calibration of its confidence."
 
@@ -52,6 +55,16 @@ class Answerer:
     def label(self) -> str:
         "Its name in views, such as `slots, 4 hops`."
         return f"{self.design.settings.preset}, {self.hops} hop{'s' * (self.hops > 1)}"
+
+    @cached_property
+    def _speakers(self) -> Callable[[Sequence[str]], list[str]]:
+        return speaker_finder(self.design.frames, self.design.candidates)
+
+    def attributed(self, example: Example) -> Example:
+        "The example, with speakers if the model was trained on dialogs."
+        if self.design.dialog and example.facts and not example.speakers:
+            return replace(example, speakers=self._speakers(example.facts))
+        return example
 
     def choices(self, candidates: Iterable[str] | None = None) -> Choices:
         "The answers to choose from; the model's own by default. The latest list is kept ready."

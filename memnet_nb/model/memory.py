@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Memory']
 
-# %% ../../nbs/api/model/memory.ipynb #163c559f
+# %% ../../nbs/api/model/memory.ipynb #88528424
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from ..data.batches import Corpus
-from ..data.examples import Example, as_facts
+from ..data.examples import Example
 from ..data.sentences import Numbering, Sentences
 from .answerer import Answerer
 from .tracing import trace_fields
@@ -22,7 +22,7 @@ from ..network.base import Recall
 from ..network.shelf import Shelf
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/memory.ipynb #98c89567
+# %% ../../nbs/api/model/memory.ipynb #0d5804bb
 def _indices(values: Iterable[Any], count: int, what: str) -> list[int]:
     numbers = [operator.index(value) for value in values]
     for number in numbers:
@@ -55,7 +55,7 @@ class Memory:
 
     def add(self, facts: str | Iterable[str], speakers: Sequence[str] = ()) -> None:
         "Append facts, given as a list or as one text. They are encoded with the next question."
-        new = Example(as_facts(facts), "?", speakers=speakers)
+        new = self.model.attributed(Example(facts, "?", speakers=speakers))  # type: ignore[arg-type]
         if new.facts and self.facts and bool(new.speakers) != bool(self.speakers):
             raise ValueError("Give a speaker for every fact in a memory, or for none.")
         self.facts += new.facts

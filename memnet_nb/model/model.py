@@ -32,18 +32,18 @@ from ..network.memory import Hop
 from ..network.settings import Settings
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/model.ipynb #75af205f
+# %% ../../nbs/api/model/model.ipynb #2b9bea57
 LONG_STORY = 1000  # facts; the default preset reads longer stories through a Memory
 
 
 class Model(Answerer):
     "A trained memory network."
 
-    def __init__(
-        self, design: Design, network: Network, calibration: Calibration, history: History, sample: Example
-    ) -> None:
+    def __init__(self, design: Design, network: Network, calibration: Calibration, history: History) -> None:
         super().__init__(design, network, calibration)
-        self.history, self.sample = history, sample  # sample: the training example that editors open on
+        self.history = history
+        # What editors open on. `train` puts a training example here, which is never saved: a model file gets shared.
+        self.sample = Example([], "hello") if design.dialog else Example(["Mary went to the garden."], "Where is Mary?")
 
     @property
     def settings(self) -> Settings:
@@ -94,7 +94,7 @@ class Model(Answerer):
             if examples.vocabulary is self.design.vocabulary:
                 return examples
             examples = examples.examples
-        return Corpus(as_examples(examples), self.design.vocabulary)
+        return Corpus(list(map(self.attributed, as_examples(examples))), self.design.vocabulary)
 
     def predictions(self, examples: Any, candidates: Sequence[str] | None = None) -> Predictions:
         "Each example's answer and confidence, and each hop's top fact."
@@ -130,7 +130,7 @@ class Model(Answerer):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         "Write one safetensors file with everything that `load` needs. A failed write leaves an older file as it was."
-        write_model(path, Saved(self.design, self.network, self.calibration, self.history, self.sample))
+        write_model(path, Saved(self.design, self.network, self.calibration, self.history))
 
 # %% ../../nbs/api/model/model.ipynb #c2340eb2
 def load(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT', 'Saved', 'write_model', 'read_model']
 
-# %% ../../nbs/api/model/storage.ipynb #8e88a634
+# %% ../../nbs/api/model/storage.ipynb #f5285f2d
 import hashlib
 import json
 import os
@@ -17,7 +17,6 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from ..data.examples import Example
 from ..data.frames import Frame, Frames
 from ..data.vocabulary import Vocabulary
 from ..files import replacing
@@ -28,7 +27,7 @@ from ..network.classic import Parts
 from ..network.design import Design
 from ..network.settings import Settings
 
-# %% ../../nbs/api/model/storage.ipynb #4a75a185
+# %% ../../nbs/api/model/storage.ipynb #d12a5529
 FORMAT = 1
 
 
@@ -39,7 +38,6 @@ class Saved(NamedTuple):
     network: Network
     calibration: Calibration
     history: History
-    sample: Example
 
 
 def _checksum(header: str, weights: dict[str, torch.Tensor]) -> str:
@@ -61,7 +59,6 @@ def write_model(path: str | os.PathLike[str], saved: Saved) -> None:
         "parts": [name for name, part in design.parts._asdict().items() if part],
         "calibration": saved.calibration,
         "history": vars(saved.history),
-        "sample": vars(saved.sample),
     }
     header = json.dumps(content, default=sorted)
     weights = {name: value.cpu().contiguous().clone() for name, value in saved.network.state_dict().items()}
@@ -70,7 +67,7 @@ def write_model(path: str | os.PathLike[str], saved: Saved) -> None:
             save(weights, {"format_version": str(FORMAT), "memnet_nb": header, "sha256": _checksum(header, weights)})
         )
 
-# %% ../../nbs/api/model/storage.ipynb #94e32e66
+# %% ../../nbs/api/model/storage.ipynb #09c41faf
 def read_model(path: str | os.PathLike[str], parts: Parts) -> Saved:
     "Read a file, or say what is wrong with it."
     path = Path(path).expanduser()
@@ -107,4 +104,4 @@ def read_model(path: str | os.PathLike[str], parts: Parts) -> Saved:
     except RuntimeError as error:
         raise ValueError(f"The weights in {path} do not fit this network: {' '.join(str(error).split())}") from None
     history = History(**content["history"] | {"checks": [Check(*check) for check in content["history"]["checks"]]})
-    return Saved(design, network, Calibration(*content["calibration"]), history, Example(**content["sample"]))
+    return Saved(design, network, Calibration(*content["calibration"]), history)

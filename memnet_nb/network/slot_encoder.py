@@ -42,7 +42,7 @@ def meanings(vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
     rarity[name | ~meant] = np.median(rarity[name]) if name.any() else rarity.max()
     return meant.cumsum() * meant, rarity
 
-# %% ../../nbs/api/network/slot_encoder.ipynb #be65a6cb
+# %% ../../nbs/api/network/slot_encoder.ipynb #9dffdb61
 PLACES = 8
 FAINT = 0.02  # outside training, a smaller slot weight is exactly zero
 
@@ -60,10 +60,10 @@ class SlotEncoder(nn.Module):
     row: Tensor
     rarity: Tensor
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
+    def __init__(self, settings: Settings, vocabulary: Vocabulary, dialog: bool = False) -> None:
         super().__init__()
         width, self.slots, self.priors = settings.width, settings.slots, settings.priors
-        row, rarity = meanings(vocabulary)
+        self.dialog, (row, rarity) = dialog, meanings(vocabulary)
         self.register_buffer("row", torch.from_numpy(row), persistent=False)
         self.register_buffer("rarity", torch.from_numpy(rarity).float(), persistent=False)
         parts = [(int(row.max()) + 1, 0.3), (PLACES, 0.5), (PLACES, 0.5), (len(SPEAKERS), 0.3)]
@@ -75,7 +75,7 @@ class SlotEncoder(nn.Module):
     def forward(self, words: Words) -> Encoded:
         sentence, before = words.sentence, words.position
         after = words.lengths[sentence] - 1 - before
-        places = before.clamp(max=PLACES - 1), after.clamp(max=PLACES - 1), words.speakers[sentence]
+        places = before.clamp(max=PLACES - 1), after.clamp(max=PLACES - 1), words.speakers[sentence] * self.dialog
         rows = torch.cat([self.row[words.meaning], *(offset + place for offset, place in zip(self.offsets, places))])
         x = self.table.index_select(0, rows).view(4, len(sentence), self.table.shape[1]).sum(0)
         left, right = x.roll(1, 0) * (before > 0)[:, None], x.roll(-1, 0) * (after > 0)[:, None]

@@ -26,7 +26,7 @@ from .settings import Settings
 from .slot_encoder import Dense, SlotEncoder
 from .slot_hop import OUT, SlotHop, SlotState
 
-# %% ../../nbs/api/network/slots.ipynb #478ae8d9
+# %% ../../nbs/api/network/slots.ipynb #a1d42f24
 def _features(frame: Frame) -> list[Hashable]:
     words = frame.words
     return [frame.key, *words, *enumerate(words[:4])]
@@ -38,7 +38,7 @@ class SlotNetwork(Network):
     def __init__(self, settings: Settings, vocabulary: Vocabulary, frames: Sequence[Frame], dialog: bool) -> None:
         super().__init__()
         self.settings, self.dialog, width, slots = settings, dialog, settings.width, settings.slots
-        self.encoder = SlotEncoder(settings, vocabulary)
+        self.encoder = SlotEncoder(settings, vocabulary, dialog)
         *held, self.held = (2 * dialog + slots * (k + 1) for k in range(settings.hops + 1))
         self.memory = MemoryModule([SlotHop(settings, k, count) for k, count in enumerate(held)])
         features = dict.fromkeys(feature for frame in frames for feature in _features(frame))

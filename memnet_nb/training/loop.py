@@ -107,7 +107,7 @@ def _sample(examples: Sequence[Example]) -> Example:
     example = min(examples, key=lambda example: abs(len(example.facts) - 6))
     return example if len(example.facts) <= 50 else Example(example.facts[-6:], example.question)
 
-# %% ../../nbs/api/training/loop.ipynb #2ab897e0
+# %% ../../nbs/api/training/loop.ipynb #8c897dbe
 def train(
     data: Any,  # a Dataset, or examples: a list of `Example` or of dicts, a data frame, or a file's path
     valid: Any = None,  # by default the Dataset's, or else a tenth of the stories
@@ -145,9 +145,8 @@ def train(
             if not trainer.weights:
                 raise
             trainer.history.interrupted = True
-        model = Model(
-            design, design.restore(trainer.weights).to(device), Calibration(), trainer.history, _sample(examples)
-        )
+        model = Model(design, design.restore(trainer.weights).to(device), Calibration(), trainer.history)
+        model.sample = _sample(examples)
         _calibrate(model, held or examples)
     model.history.seconds = time.perf_counter() - start
     if not held:
