@@ -99,7 +99,7 @@ _OWN = {
     "gated": _CLASSIC | {"tying", "time_noise"},
 }
 
-# %% ../../nbs/api/network/settings.ipynb #03f4c051
+# %% ../../nbs/api/network/settings.ipynb #a7cee2db
 def choose_settings(
     preset: str = "slots",
     examples: int = 1000,  # how many there are to train on
@@ -118,7 +118,7 @@ def choose_settings(
     if preset == "slots":
         steps = 1000
         if dialog:
-            settings, steps = replace(settings, hops=5, width=48, clutter=0, sparsity=0.0, decay=0.1, restarts=2), 3000
+            settings, steps = replace(settings, hops=5, width=48, clutter=0, sparsity=0.0, decay=0.03, restarts=2), 4000
         if tasks > 1:
             settings, steps = replace(settings, hops=5, width=64, decay=0.1, restarts=2), 1000 + 400 * min(tasks, 20)
         settings = replace(settings, epochs=math.ceil(steps / math.ceil(examples / settings.batch_size)))

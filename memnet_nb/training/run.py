@@ -78,7 +78,7 @@ class Run:
         rows = zip(training.mean(1).tolist(), accuracy.tolist(), miss.tolist())
         return [Check(self.first + i, epoch, *row) for i, row in enumerate(rows)], kept
 
-# %% ../../nbs/api/training/run.ipynb #01db23af
+# %% ../../nbs/api/training/run.ipynb #3ef111fc
 class Trainer:
     "Trains a design. `weights` and `history` always describe the best model so far."
 
@@ -104,13 +104,13 @@ class Trainer:
         if keep and run.losses:
             self._check(run)
 
-    def _check(self, run: Run, slack: float = 0.0) -> None:
+    def _check(self, run: Run, slack: float | None = None) -> None:
         checks, weights = run.check(self.exam, self.renamed, run.steps / self.lessons.steps)
         best, history = min(checks, key=lambda check: check.miss), self.history
         run.checks += checks
         history.checks += checks
         if not self.weights or (
-            best.accuracy >= history.best.accuracy - slack if slack else best.miss < history.best.miss
+            best.accuracy >= history.best.accuracy - slack if slack is not None else best.miss < history.best.miss
         ):
             self.weights, history.kept = weights, len(history.checks) - len(checks) + checks.index(best)
         self.bar.set_postfix_str(f"validation {history.best.accuracy:.1%}", refresh=False)
@@ -128,17 +128,20 @@ class Trainer:
             run = Run(design, design.build(count).to(self.device), first)
             self._announce(f"restart {first + 1}" if count == 1 else f"{count} restarts", steps)
             if design.slots:
-                self.follow(run, learning(settings, steps - steps // 4, run.checks), focus=True)
+                self.follow(
+                    run, learning(settings, steps - steps // 4, run.checks, 12 if design.dialog else 6), focus=True
+                )
             else:
                 self.follow(run, classic(settings, steps))
             misses.append(min(check.miss for check in run.checks))
-            if settings.early_stop and enough(misses):
+            unstalled = design.dialog and run.steps >= steps - steps // 4  # a long run, which another would only repeat
+            if settings.early_stop and (enough(misses) or unstalled):
                 break
         if design.slots and steps >= 4:
             self._polish(most=steps // 4)
 
     def _polish(self, most: int) -> None:
-        "Polishing buys robustness that validation cannot show, so it is kept unless it costs over a point there."
+        "Sparsity buys robustness that validation cannot show, and may cost a point there; else it may cost nothing."
         best, weights = self.history.best, self.weights
         for strength in (1.0, 0.3):
             network = self.design.restore(weights).to(self.device)
@@ -146,6 +149,6 @@ class Trainer:
             steps = min(most, max(100, run.steps))
             self._announce("polishing", steps)
             self.follow(run, polishing(self.design.settings, steps, strength), keep=False)
-            self._check(run, slack=0.011)
+            self._check(run, slack=0.011 if self.design.settings.sparsity else 0)
             if self.weights is not weights:
                 return

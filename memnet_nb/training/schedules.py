@@ -37,12 +37,12 @@ def classic(settings: Settings, steps: int) -> Iterator[Pace]:
             step < linear,
         )
 
-# %% ../../nbs/api/training/schedules.ipynb #1c6640ff
+# %% ../../nbs/api/training/schedules.ipynb #fe640201
 SOLVED, GOOD_ENOUGH = 0.002, 0.008
 BLUR = 0.1
 
 
-def finished(checks: Sequence[Check], patience: int = 6) -> bool:
+def finished(checks: Sequence[Check], patience: int) -> bool:
     "Whether a restart has solved the task, or gained under a tenth in its last `patience` checks."
     misses = [check.miss for check in checks]
     if len(misses) > 1 and misses[-1] < SOLVED:
@@ -50,10 +50,10 @@ def finished(checks: Sequence[Check], patience: int = 6) -> bool:
     return len(misses) > patience and min(misses[-patience:]) > 0.9 * min(misses[:-patience])
 
 
-def learning(settings: Settings, steps: int, checks: Sequence[Check]) -> Iterator[Pace]:
+def learning(settings: Settings, steps: int, checks: Sequence[Check], patience: int) -> Iterator[Pace]:
     "The paces of one restart of `slots`; `checks` grows as it goes."
     for step in range(steps):
-        if settings.early_stop and finished(checks):
+        if settings.early_stop and finished(checks, patience):
             return
         rate, blur = settings.rate * min(1, (step + 1) / 20), BLUR * min(1, step / 200)
         yield Pace(rate, Noise(names=settings.hiding and step % 2 == 1), settings.decay, blur=blur)

@@ -65,7 +65,7 @@ def _words(name: str, slots: Sequence[Ranking]) -> str:
 def _step(number: int, title: str, note: str, body: str = "") -> str:
     return f'<div class="mn-step">{badge(number)} <b>{title}</b> <small>{note}</small>{body}</div>'
 
-# %% ../../nbs/api/views/steps.ipynb #4cf13f26
+# %% ../../nbs/api/views/steps.ipynb #614d5305
 def weighing(record: Record, scores: np.ndarray, hop: int) -> tuple[str, str]:
     """The title and the note of the step that turns the `scores` of `hop` into attention."""
     if hop in record.pin:
@@ -76,6 +76,8 @@ def weighing(record: Record, scores: np.ndarray, hop: int) -> tuple[str, str]:
     powers = np.exp(scores - scores.max(initial=-1e30))
     if np.allclose(powers / powers.sum(), record.attention[hop], atol=1e-3):
         return "Softmax", "turns the scores into attention that sums to 1"
+    if np.allclose(powers / powers.sum() * record.attention[hop].sum(), record.attention[hop], atol=1e-3):
+        return "Softmax", "turns the scores into attention, which the facts share with “nothing found”"
     return "Weigh", "the scores into attention, by the model's own rule"
 
 # %% ../../nbs/api/views/steps.ipynb #14507fe4
