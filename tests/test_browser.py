@@ -43,8 +43,8 @@ def test_jupyterlab(page, tmp_path):
     train(make_stories("two-hop"), preset="basic", hops=2, epochs=40, restarts=1, progress=False).save(tmp_path / "m")
     train(make_dialogs(10), preset="basic", epochs=1, restarts=1, progress=False).save(tmp_path / "bot")
     cells = [
-        "from memnet_nb import Chat, Inspector, Trace, load",
-        "Inspector(load('m'))",
+        "from memnet_nb import Chat, Inspector, Trace, load, make_stories",
+        "model = load('m'); model.sample = make_stories('two-hop').train[0]; Inspector(model)",
         "Inspector(load('m'))",
         "Chat(load('bot'))",
         TRACE,

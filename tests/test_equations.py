@@ -85,7 +85,7 @@ def literal_classic(design, network, example, restart):
     return torch.stack([sum(answers[numbers[w]] for w in frame.words) @ context for frame in design.frames.frames])
 
 
-@pytest.mark.parametrize("linear", [False, True])
+@pytest.mark.parametrize(("linear", "training"), [(False, False), (False, True), (True, True)])
 @pytest.mark.parametrize(
     ("preset", "settings"),
     [
@@ -97,9 +97,9 @@ def literal_classic(design, network, example, restart):
         ("gated", {"width": 6}),
     ],
 )
-def test_classic_presets(preset, settings, linear):
+def test_classic_presets(preset, settings, linear, training):
     design, network, batch = built(preset, 2, **settings)
-    network.linear = linear
+    network.train(training).linear = linear
     vectors = network.frame_vectors(network.describe(design.frames.frames))
     ours = network.frame_scores(network(batch).states[-1], vectors)
     theirs = [torch.stack([literal_classic(design, network, example, r) for example in EXAMPLES]) for r in range(2)]

@@ -52,11 +52,13 @@ def test_an_automatic_split_keeps_each_story_on_one_side():
 
 
 def test_the_best_check_is_kept_and_the_spread_is_reported():
-    model = quick(preset="paper", epochs=30, restarts=3)
+    wrong = [Example(e.facts, e.question, other.answer) for e, other in zip(DATA.test, DATA.test[7:200])]
+    wrong = [e for e, right in zip(wrong, DATA.test) if e.answer != right.answer]  # so learning makes validation worse
+    model = quick(make_stories("one-fact").train, valid=wrong, preset="paper", epochs=20, restarts=3)
     history = model.history
     assert history.best.miss == min(check.miss for check in history.checks)
     assert history.best not in history.checks[-3:]
-    assert model.evaluate(DATA.valid).accuracy == pytest.approx(history.best.accuracy)
+    assert model.evaluate(wrong).accuracy == pytest.approx(history.best.accuracy)
     assert len(history.restarts) == 3 and "best of 3 restarts" in repr(history)
 
 

@@ -32,7 +32,7 @@ from ..network.memory import Hop
 from ..network.settings import Settings
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/model.ipynb #2b9bea57
+# %% ../../nbs/api/model/model.ipynb #5176a57c
 LONG_STORY = 1000  # facts; the default preset reads longer stories through a Memory
 
 
@@ -43,7 +43,8 @@ class Model(Answerer):
         super().__init__(design, network, calibration)
         self.history = history
         # What editors open on. `train` puts a training example here, which is never saved: a model file gets shared.
-        self.sample = Example([], "hello") if design.dialog else Example(["Mary went to the garden."], "Where is Mary?")
+        story = ["Mary went to the kitchen.", "John went to the office.", "Mary went to the garden."]
+        self.sample = Example([], "hello") if design.dialog else Example(story, "Where is Mary?")
 
     @property
     def settings(self) -> Settings:

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['NOTHING', 'centred', 'GatedHop', 'Variant', 'Parts', 'ClassicNetwork']
 
-# %% ../../nbs/api/network/classic.ipynb #93d77773
+# %% ../../nbs/api/network/classic.ipynb #db996998
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from ..data.sentences import SPEAKERS, Words
 from ..data.vocabulary import Vocabulary
 from .bags import Bags
 from .base import Network
-from .facts import SharedFacts
+from .facts import CountedFacts, SharedFacts
 from .memory import Facts, Hop, MatrixHop, MemoryModule, Steps
 from .settings import Settings
 
@@ -41,7 +42,7 @@ class GatedHop(Hop):
     def update(self, state: Tensor, read: Tensor) -> Tensor:
         return torch.lerp(state, read, torch.baddbmm(self.b, state, self.W).sigmoid())
 
-# %% ../../nbs/api/network/classic.ipynb #b56c218c
+# %% ../../nbs/api/network/classic.ipynb #f870975e
 NOTHING = 3.0  # the score of "nothing found": as heavy as twenty empty rows
 
 
@@ -61,9 +62,8 @@ class Variant(Hop):
             return scores * mask
         if not self.nothing_found:
             return self.rule.weigh(scores, mask, state)
-        return nn.functional.pad(scores + torch.where(mask, 0.0, -torch.inf), (0, 1), value=NOTHING).softmax(-1)[
-            ..., :-1
-        ]
+        scores = nn.functional.pad(scores + torch.where(mask, 0.0, -torch.inf), (0, 1), value=NOTHING)
+        return scores.softmax(-1)[..., :-1]
 
     def note(self, state: Tensor, attention: Tensor) -> Tensor:
         return self.rule.note(state, attention)
@@ -72,7 +72,7 @@ class Variant(Hop):
         state = self.rule.update(state, read)
         return state.relu() if self.relu else state
 
-# %% ../../nbs/api/network/classic.ipynb #766ebea6
+# %% ../../nbs/api/network/classic.ipynb #6b3bb1f6
 class Parts(NamedTuple):
     "Parts of your own for a classic network."
 
@@ -117,9 +117,7 @@ class ClassicNetwork(Network):
         self.times = table(self.tables, settings.window, width) if dialog or not basic else None
         if self.words is not None:
             self.words.data[:, torch.tensor(unseen).nonzero()[:, 0]] = 0  # a word never trained on adds nothing
-        self.register_buffer(
-            "slope", 4 * centred(torch.arange(width), width).repeat(restarts * self.tables), persistent=False
-        )
+        self.register_buffer("slope", 4 * centred(torch.arange(width), width).repeat(self.tables), persistent=False)
         rules: list[Hop]
         if parts.hop:
             rules = [parts.hop(width)] * hops
@@ -132,38 +130,51 @@ class ClassicNetwork(Network):
             [Variant(rule, settings.relu, settings.nothing_found and not parts.hop) for rule in rules]
         )
 
-    def encode(self, words: Words) -> Sequence[Tensor]:
-        "Each sentence under each table: a list of `[restarts, sentences, width]`."
-        if self.encoder is not None:
-            vectors = self.encoder(words.padded()[1:])  # sentence 0 is padding, and stays zero
-            if vectors.shape != (wanted := (len(words.lengths) - 1, self.settings.width)):
-                raise ValueError(f"The encoder gave shape {tuple(vectors.shape)}, not [sentences, width] = {wanted}.")
-            return [nn.functional.pad(vectors, (0, 0, 1, 0))[None]]
-        assert self.words is not None
+    def _own(self, encoder: nn.Module, words: Words) -> Tensor:
+        vectors = encoder(words.padded()[1:])  # sentence 0 is padding, and stays zero
+        if vectors.shape != (wanted := (len(words.lengths) - 1, self.settings.width)):
+            raise ValueError(f"The encoder gave shape {tuple(vectors.shape)}, not [sentences, width] = {wanted}.")
+        return nn.functional.pad(vectors, (0, 0, 1, 0))[None]
+
+    def _bags(self, words: Words) -> tuple[Tensor, list[np.ndarray]]:
+        "A table `[restarts, rows, tables * width]`, and the sentences as entries for `Bags` of its rows."
         meaning, _, sentence, position, lengths, speakers = (part.cpu().numpy() for part in words)
         spoken = speakers.nonzero()[0] if self.dialog else speakers[:0]
-        table: Tensor = self.words
+        table: Any = self.words
         rows = np.concatenate([meaning, len(self.vocabulary) + speakers[spoken]])
         if self.rows > 4 * len(rows):  # leave the rest of a large vocabulary alone
             used, rows = renumber(rows, self.rows)
             table = table.index_select(1, torch.from_numpy(used).to(table.device))
-        table, entries = (
-            table.transpose(0, 1).flatten(1),
-            [(np.concatenate([sentence, spoken]), rows, np.ones(len(rows)))],
-        )
+        entries = [(np.concatenate([sentence, spoken]), rows, np.ones(len(rows)))]
         if self.settings.encoding == "position":  # each word again, scaled by its place and by the slope
-            entries.append((sentence, rows[: len(meaning)] + len(table), centred(position, lengths[sentence])))
-            table = torch.cat([table, table * self.slope])
-        bags, rows, weights = map(np.concatenate, zip(*entries))
-        vectors = Bags(bags, rows, weights, len(lengths), len(table))(table)
-        return vectors.view(len(lengths), self.restarts, self.tables, -1).permute(2, 1, 0, 3).unbind()
+            entries.append((sentence, rows[: len(meaning)] + table.shape[1], centred(position, lengths[sentence])))
+            table = torch.cat([table, table * self.slope], 1)
+        return table, list(map(np.concatenate, zip(*entries)))
 
-    def memories(self, batch: Batch) -> tuple[list[SharedFacts], Tensor]:
-        "The facts under each table, and the question's vector."
-        tables, rows = self.encode(batch.words), batch.facts.expand(self.restarts, -1, -1)
-        times = [None] * self.tables if self.times is None else self.times.narrow(2, 0, rows.shape[-1]).unbind(1)
-        facts = [SharedFacts(table, rows, time) for table, time in zip(tables, times)]
+    def memories(self, batch: Batch) -> tuple[Sequence[Facts], Tensor]:
+        "The facts under each table, and the question's vector. They are stored in whichever way is smaller."
+        count, ages = len(batch.words.lengths), batch.facts.shape[1]
+        times = None if self.times is None else self.times.narrow(2, 0, ages)
+        if self.encoder is not None:
+            tables: Sequence[Tensor] = [self._own(self.encoder, batch.words)]
+        else:
+            table, (bags, rows, weights) = self._bags(batch.words)
+            size = table.shape[1]
+            if self.training and times is not None and size + ages <= 160:
+                counts = np.bincount(bags * (size + ages) + rows, weights, count * (size + ages))
+                return self._counted(torch.from_numpy(counts).to(table).view(count, -1), table, times, batch)
+            vectors = Bags(bags, rows, weights, count, size)(table.transpose(0, 1).flatten(1))
+            tables = vectors.view(count, self.restarts, self.tables, -1).permute(2, 1, 0, 3).unbind()
+        stories, each = batch.facts.expand(self.restarts, -1, -1), repeat(None) if times is None else times.unbind(1)
+        facts = [SharedFacts(table, stories, time) for table, time in zip(tables, each)]
         return facts, tables[0].index_select(1, batch.question)
+
+    def _counted(self, sentences: Tensor, table: Tensor, times: Tensor, batch: Batch) -> tuple[Sequence[Facts], Tensor]:
+        counts = nn.functional.embedding(batch.facts, sentences)
+        counts.diagonal(table.shape[1], 1, 2).fill_(1)  # each fact counts its own time vector once
+        tables = torch.cat([table.unflatten(2, (self.tables, -1)).transpose(1, 2), times], 2).unbind(1)
+        question = sentences.index_select(0, batch.question).expand(self.restarts, -1, -1).bmm(tables[0])
+        return [CountedFacts(table, counts) for table in tables], question
 
     def forward(self, batch: Batch, pin: Mapping[int, int] | None = None) -> Steps:
         facts, question = self.memories(batch)

@@ -78,7 +78,7 @@ class Run:
         rows = zip(training.mean(1).tolist(), accuracy.tolist(), miss.tolist())
         return [Check(self.first + i, epoch, *row) for i, row in enumerate(rows)], kept
 
-# %% ../../nbs/api/training/run.ipynb #3ef111fc
+# %% ../../nbs/api/training/run.ipynb #2faafba9
 class Trainer:
     "Trains a design. `weights` and `history` always describe the best model so far."
 
@@ -88,7 +88,10 @@ class Trainer:
         self.exam = [batch.to(device) for batch in valid.everything(Noise())]
         hiding = design.slots and design.settings.hiding
         self.renamed = [batch.to(device) for batch in valid.everything(Noise(names=True))] if hiding else []
-        self.every = max(25, len(valid.corpus) // 16) if design.slots else lessons.steps  # steps between checks
+        epochs = 2 if design.settings.epochs >= 100 and lessons.steps < 50 else 1  # many short epochs need fewer checks
+        self.every = (
+            max(25, len(valid.corpus) // 16) if design.slots else epochs * lessons.steps
+        )  # steps between checks
 
     def follow(self, run: Run, paces: Iterator[Pace], focus: bool = False, keep: bool = True) -> None:
         "Take a step for each pace. With `keep`, each check that is the best so far keeps its weights."
