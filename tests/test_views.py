@@ -1,5 +1,6 @@
 """Traces and their views, without a model or a browser."""
 
+import re
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -13,6 +14,7 @@ from matplotlib.figure import Figure
 from memnet_nb import Inspector, Trace
 from memnet_nb.views.cards import cards
 from memnet_nb.views.outline import MAX_ROWS, outline
+from memnet_nb.views.trace import MOST_RANKED
 
 FACTS = ["Mary got the milk.", "John went to the office.", "Mary went to the garden."]
 ATTENTION = [[0.9, 0.0, 0.1], [0.0, 0.25, 0.5]]
@@ -117,6 +119,8 @@ def test_a_longer_story_can_be_unfolded(tmp_path):
         ({"unknown": ["milk"]}, "Never seen in training: milk"),
         ({"pin": {0: 2}}, "Hop 1 is pinned to fact 3"),
         ({"supported": False}, "No fact supports an answer"),
+        ({"skipped": [1]}, "1 fact was not read"),
+        ({"notes": ["It was validated on 12 questions."]}, "validated on 12"),
         ({"answer": "office", "expected": "garden"}, "✗ expected garden"),
         ({"answer": "Garden.", "expected": "garden"}, "✓ correct"),
     ],
@@ -125,6 +129,41 @@ def test_page_and_terminal_carry_the_same_marks(fields, phrase):
     trace = Trace(FACTS, ATTENTION, **fields)
     assert phrase in str(trace) and phrase in Parsed(trace._repr_html_()).text
     assert phrase not in str(Trace(FACTS, np.eye(3)))
+
+
+def test_every_view_of_an_abstention_gives_the_reason_and_calls_the_guess_a_guess():
+    ranking = [("garden", 0.9), ("office", 0.1)]
+    trace = Trace(FACTS, ATTENTION, ranking=ranking, leading=[ranking] * 2, reason="No <key> is mentioned")
+    title = trace.plot(Figure().subplots()).get_title("left").replace("\n", " ")
+    for view in (str(trace), Parsed(trace._repr_html_()).text, title):
+        assert "no answer" in view and "No <key> is mentioned. Its best guess would be “garden”." in view
+    assert all("guesses" in card and "<b>Answer</b>" not in card for card in cards(trace))
+
+
+def test_top_is_never_silently_short():
+    ranking = [(str(number), 0.001) for number in range(MOST_RANKED)]
+    full, short = (Trace(FACTS, ATTENTION, ranking=each) for each in (ranking, ranking[:2]))
+    assert (full.top(), full.top(MOST_RANKED), short.top(500)) == (ranking[:5], ranking, ranking[:2])
+    assert (full.guess, Trace(FACTS, ATTENTION).guess) == ("0", None)
+    for k in (0, MOST_RANKED + 1):
+        with pytest.raises(ValueError, match=f"{k}"):
+            full.top(k)
+
+
+def test_many_unread_facts_are_counted_and_not_listed():
+    count = 100_001
+    trace = Trace(["Call me Ishmael."] * count, np.eye(1, count), skipped=np.arange(1, count))
+    assert str(trace).count("[not read]") == 3 and "99,997 facts, 99,997 not read" in str(trace)
+    assert "100,000 facts were not read" in cards(trace)[0] and cards(trace)[0].count("mn-unread") == 3
+
+
+def test_names_of_several_words_show_whole():
+    name = "Maria de los Angeles Fernandez Smith"
+    facts = [f"{name} met Mary in the Living Room.", "Mary left the room.", "李明, 你好"]
+    trace = Trace(facts, np.eye(1, 3), unknown=[name, "living room", "李明"], picked=[[[(name, 1)]]])
+    card = cards(trace)[0]
+    assert re.findall("<u>(.*?)</u>", card) == [name, "Living Room", "李明"]
+    assert card.count(name) == 3  # in its fact, among the unknown names, and in step 5
 
 
 def test_a_story_without_facts_says_so():
@@ -140,6 +179,18 @@ def test_attention_may_be_a_tensor_with_a_gradient():
     assert trace.attention.shape == (1, 3) and "0.33" in str(trace)
 
 
+@pytest.mark.parametrize("batch", [(), (1,), (1, 1)])
+def test_a_trace_takes_what_the_memory_module_gives(batch):
+    import torch
+
+    from memnet_nb import MemoryModule
+
+    steps = MemoryModule(2, width=4)(torch.randn(*batch, 3, 4, requires_grad=True), torch.randn(*batch, 4))
+    trace = Trace(FACTS, steps.attention, scores=steps.scores, reads=steps.reads, contexts=steps.contexts)
+    assert trace.attention[1].tolist() == steps.attention[1].flatten().tolist()
+    assert (trace.facts, trace.reads.shape, trace.contexts.shape) == (tuple(FACTS), (2, 4), (3, 4))
+
+
 @pytest.mark.parametrize(
     ("fields", "complaint"),
     [
@@ -152,6 +203,7 @@ def test_attention_may_be_a_tensor_with_a_gradient():
         ({"leading": [[]]}, "leading has 1 entries for 2 hops"),
         ({"speakers": ["user"]}, "1 speakers for 3 facts"),
         ({"supporting": [3]}, "indices"),
+        ({"skipped": [-1]}, "indices"),
     ],
 )
 def test_arrays_that_do_not_fit_are_refused(fields, complaint):

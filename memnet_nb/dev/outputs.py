@@ -16,7 +16,7 @@ from nbdev.doclinks import nbglob
 
 from ..files import replacing
 
-# %% ../../nbs/api/dev/outputs.ipynb #df6e7e2a
+# %% ../../nbs/api/dev/outputs.ipynb #6e061297
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -26,7 +26,7 @@ def lasting(outputs: list[dict]) -> list[dict]:
     for output in outputs:
         forms = output.get("data", {})
         only_a_widget = forms.pop(WIDGET, None) is not None and "text/html" not in forms
-        if not only_a_widget and output.get("name") != "stderr":
+        if not only_a_widget and output.get("data") != {} and output.get("name") != "stderr":
             kept.append(output)
     return kept
 

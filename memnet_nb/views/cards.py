@@ -5,25 +5,45 @@
 # %% auto #0
 __all__ = ['marked', 'story', 'cards', 'side_by_side', 'message']
 
-# %% ../../nbs/api/views/cards.ipynb #38569784
+# %% ../../nbs/api/views/cards.ipynb #e3853d16
+from bisect import bisect
 from collections.abc import Sequence
 from html import escape
+from itertools import accumulate
 
 import numpy as np
 
 from ..data.text import fold, split_words
-from .outline import FAINT, MAX_ROWS, Row, clip, grade, outline, remarks, verdict
+from memnet_nb.views.outline import (
+    FAINT,
+    LONGEST_NAME,
+    MAX_ROWS,
+    Row,
+    abstention,
+    clip,
+    grade,
+    outline,
+    remarks,
+    verdict,
+)
 from .record import Record
 from .steps import badge, meter, steps, text
 from .style import shade
 
-# %% ../../nbs/api/views/cards.ipynb #80438e12
+# %% ../../nbs/api/views/cards.ipynb #dfbe3315
 def marked(sentence: str, unknown: set[str]) -> str:
-    """`sentence` as HTML, with the words whose tokens are in `unknown` underlined."""
-    return "".join(
-        f"<u>{escape(part)}</u>" if place % 2 and fold(part) in unknown else escape(part)
-        for place, part in enumerate(split_words(clip(sentence)))
-    )
+    """`sentence` as HTML, with the `unknown` names underlined. They are given folded, and the longest one wins."""
+    sentence = clip(sentence)
+    edges = list(accumulate(map(len, split_words(sentence))))
+    starts, ends = edges[:-1:2], edges[1::2]
+    html, done = "", 0
+    for start in starts if unknown else ():
+        reach = ends[bisect(ends, start) : bisect(ends, start + LONGEST_NAME) + 1]
+        end = next((end for end in reversed(reach) if fold(sentence[start:end]) in unknown), None)
+        if end is not None and start >= done:
+            html += f"{escape(sentence[done:start])}<u>{escape(sentence[start:end])}</u>"
+            done = end
+    return html + escape(sentence[done:])
 
 # %% ../../nbs/api/views/cards.ipynb #022ec2a8
 def _fact(row: Row, unknown: set[str]) -> str:
@@ -73,14 +93,16 @@ def story(record: Record, rows: Sequence[Row], hop: int, unknown: set[str]) -> s
         f"<tbody>{body}</tbody></table>"
     )
 
-# %% ../../nbs/api/views/cards.ipynb #ac296461
+# %% ../../nbs/api/views/cards.ipynb #bb3d85c0
 def _head(record: Record, original: Record | None, unknown: set[str]) -> str:
     """The question, the answer, and how that compares with the expected or the original answer."""
     parts = (
         [f'<span class="mn-question" dir="auto">{marked(record.question, unknown)}</span>'] if record.question else []
     )
     if answer := verdict(record):
-        parts.append(f'<b class="mn-answer">{"→ " * record.supported}{escape(answer)}</b>')
+        parts.append(f'<b class="mn-answer">→ {escape(answer)}</b>')
+    if why := abstention(record):
+        parts.append(f'<span class="mn-why">{escape(why)}</span>')
     if original is not None:
         same = original.answer == record.answer
         parts.append(f'<span class="mn-tag{"" if same else " mn-word"}">original: {escape(verdict(original))}</span>')

@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['heat_map']
 
-# %% ../../nbs/api/views/plots.ipynb #f168faca
+# %% ../../nbs/api/views/plots.ipynb #8dff9e75
+import textwrap
 from dataclasses import replace
 
 import numpy as np
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 
-from .outline import FAINT, MAX_ROWS, clip, grade, outline, verdict
+from .outline import FAINT, MAX_ROWS, abstention, clip, grade, outline, verdict
 from .record import Record
 
-# %% ../../nbs/api/views/plots.ipynb #e1bf3c99
+# %% ../../nbs/api/views/plots.ipynb #19e72297
 def heat_map(
     record: Record,
     ax: Axes | None = None,  # where to draw; by default a new figure that fits the story
@@ -25,9 +26,11 @@ def heat_map(
     rows = outline(record, max_rows)
     labels = [replace(row, text=clip(row.text, 60)).label for row in rows]
     title = f"{clip(record.question, 70)}\n{clip(verdict(record), 70)}  {clip(grade(record), 70)}".strip()
+    why = textwrap.wrap(abstention(record), 60)
+    title = "\n".join([title, *why])
     if ax is None:
         letters = max(map(len, [*labels, *title.splitlines()]))
-        size = (0.5 + 0.6 * record.hops + 0.085 * letters, 1.0 + 0.28 * len(rows))
+        size = (0.5 + 0.6 * record.hops + 0.085 * letters, 1.0 + 0.28 * (len(rows) + len(why)))
         _, ax = plt.subplots(figsize=size, layout="constrained")
     weights = np.array([row.weights for row in rows])
     ax.pcolormesh(weights, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)

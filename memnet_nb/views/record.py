@@ -14,21 +14,30 @@ import numpy as np
 
 from ..data.text import same_answer
 
-# %% ../../nbs/api/views/record.ipynb #5d7fdfe3
+# %% ../../nbs/api/views/record.ipynb #87aa3a0b
 Ranking = Sequence[tuple[str, float]]  # words or answers with their weights, heaviest first
+
+
+def _array(values: Any) -> np.ndarray:
+    """`values` as floats, also if they are a torch tensor or a list of tensors."""
+    if hasattr(values, "detach"):  # a torch tensor, perhaps with a gradient or on a GPU
+        values = values.detach().cpu().float()
+    elif isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        values = [_array(row) for row in values]
+    return np.asarray(values, dtype=np.float32)
 
 
 def _numbers(name: str, values: Any, rows: int | None = None, columns: int | None = None) -> np.ndarray:
     """`values` as a matrix of floats with the given size. One vector counts as one row."""
-    if hasattr(values, "detach"):  # a torch tensor, perhaps with a gradient or on a GPU
-        values = values.detach().cpu().float()
-    matrix = np.atleast_2d(np.asarray(values, dtype=np.float32))
+    matrix = np.atleast_2d(_array(values))
+    if set(matrix.shape[1:-1]) == {1}:  # each row is a batch of one
+        matrix = matrix.reshape(len(matrix), matrix.shape[-1])
     wanted = (len(matrix) if rows is None else rows, matrix.shape[-1] if columns is None else columns)
     if matrix.shape != wanted:
         raise ValueError(f"{name} has shape {matrix.shape}, but the facts and hops call for {wanted}")
     return matrix
 
-# %% ../../nbs/api/views/record.ipynb #bef36aa2
+# %% ../../nbs/api/views/record.ipynb #fd67d309
 @dataclass(eq=False, repr=False)
 class Record:
     """The attention of each hop over the facts of one story, and whatever else is known about the answer."""
@@ -38,7 +47,7 @@ class Record:
     question: str = ""
     answer: str | None = None
     confidence: float | None = None  # from 0 to 1
-    supported: bool = True  # false when the model declines, because no fact supports an answer
+    supported: bool = True  # false when the model abstains
     expected: str | None = None  # the right answer, where it is known
     supporting: Sequence[int] = ()  # the facts that the right answer rests on
     speakers: Sequence[str] = ()  # empty, or one for each fact
@@ -49,18 +58,25 @@ class Record:
     leading: Sequence[Ranking] | None = None  # by hop: the likeliest answers, had the model stopped there
     sought: Sequence[Sequence[Ranking]] | None = None  # by hop and slot: words looked for; negative means avoided
     picked: Sequence[Sequence[Ranking]] | None = None  # by hop and slot: words taken from the facts
-    unknown: Sequence[str] = ()  # words never seen in training
+    unknown: Sequence[str] = ()  # words and names never seen in training
     outside: int = 0  # how many of the oldest facts lie outside the model's window
     off: Sequence[int] = ()  # facts switched off for this call
     pin: Mapping[int, int] = field(default_factory=dict)  # hop -> the fact that it was made to read
     label: str = ""  # names the model
+    ranking: Ranking = ()  # the likeliest answers with their probabilities, best first, also if the model abstains
+    reason: str = ""  # why the model abstains, as a plain sentence
+    skipped: Sequence[int] = ()  # facts that were not read, being unlike anything in training
+    notes: Sequence[str] = ()  # further sentences for the reader
 
     def __post_init__(self) -> None:
         if isinstance(self.facts, str):
             raise TypeError("facts must be a list with one text for each column of attention, not one text")
         self.facts, self.speakers = tuple(self.facts), tuple(self.speakers)
         self.supporting, self.off = tuple(map(int, self.supporting)), tuple(map(int, self.off))
+        self.skipped = tuple(map(int, self.skipped))
         self.pin = dict(self.pin or {})
+        if self.reason and self.answer is None:
+            self.supported = False
         count = len(self.facts)
         self.attention = _numbers("attention", self.attention, columns=count)
         if not (self.hops and self.attention.min(initial=0) >= 0 and self.attention.max(initial=0) <= 1.001):
@@ -76,8 +92,9 @@ class Record:
         for name in ("weighted", "leading", "sought", "picked"):
             if (by_hop := getattr(self, name)) is not None and len(by_hop) != self.hops:
                 raise ValueError(f"{name} has {len(by_hop)} entries for {self.hops} hops")
-        if not all(0 <= fact < count for fact in (*self.supporting, *self.off, *self.pin.values())):
-            raise ValueError(f"supporting, off and pin must hold indices into the {count} facts")
+        indices = [*self.supporting, *self.off, *self.skipped, *self.pin.values()]
+        if indices and not 0 <= min(indices) <= max(indices) < count:
+            raise ValueError(f"supporting, off, skipped and pin must hold indices into the {count} facts")
 
     @property
     def hops(self) -> int:
@@ -88,6 +105,11 @@ class Record:
     def nothing_found(self) -> np.ndarray:
         """For each hop, the share of attention that went to no fact."""
         return np.clip(1 - self.attention.sum(axis=1), 0, 1)
+
+    @property
+    def guess(self) -> str | None:
+        """The likeliest answer, also if the model abstains; `None` if it ranked none."""
+        return self.ranking[0][0] if self.ranking else None
 
     @property
     def correct(self) -> bool | None:

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['MAX_BARS', 'text', 'badge', 'meter', 'bars', 'weighing', 'updating', 'steps']
 
-# %% ../../nbs/api/views/steps.ipynb #5246b3b5
+# %% ../../nbs/api/views/steps.ipynb #a2b37bc8
 from collections.abc import Sequence
 from html import escape
 
 import numpy as np
 
-from .outline import FAINT, clip
+from .outline import FAINT, LONGEST_NAME, clip
 from .record import Ranking, Record
 from .style import STYLED_ONLY
 
@@ -45,7 +45,7 @@ def bars(name: str, vector: np.ndarray, scale: float) -> str:
         f'aria-label="{len(heights)} of {len(vector)} numbers"><path d="{up}"/><path d="{down}"/></svg></div>'
     )
 
-# %% ../../nbs/api/views/steps.ipynb #21a88ad9
+# %% ../../nbs/api/views/steps.ipynb #22281d87
 def _words(name: str, slots: Sequence[Ranking]) -> str:
     """A labelled line with the strongest words, grouped by slot. Words far weaker than the strongest are left out."""
     least = max([0.05, *(abs(weight) / 4 for slot in slots for _, weight in slot)])
@@ -53,7 +53,7 @@ def _words(name: str, slots: Sequence[Ranking]) -> str:
     for number, slot in enumerate(slots, 1):
         tags = " ".join(
             f'<span class="mn-tag mn-{"word" if weight > 0 else "bad"}">'
-            f"{'' if weight > 0 else '<i>not</i> '}{text(word, 30)} <small>{abs(weight):.1f}</small></span>"
+            f"{'' if weight > 0 else '<i>not</i> '}{text(word, LONGEST_NAME)} <small>{abs(weight):.1f}</small></span>"
             for word, weight in slot[:2]
             if abs(weight) >= least
         )
@@ -120,7 +120,7 @@ def _leading(answers: Ranking) -> str:
         if share >= FAINT or not place
     )
 
-# %% ../../nbs/api/views/steps.ipynb #1dc9eb24
+# %% ../../nbs/api/views/steps.ipynb #5070f321
 def steps(record: Record, hop: int) -> str:
     """The steps of `hop` as HTML; empty if the record holds attention alone."""
     before = after = ""
@@ -135,9 +135,11 @@ def steps(record: Record, hop: int) -> str:
         parts.append(_step(3, *weighing(record, record.scores[hop], hop)))
     parts += [_reading(record, hop), after]
     if record.leading:
-        title, note = (
-            ("Answer", "from the last context") if hop == record.hops - 1 else ("Repeat", "or stop here and answer")
-        )
+        last = hop == record.hops - 1
+        if record.supported:
+            title, note = ("Answer", "from the last context") if last else ("Repeat", "or stop here and answer")
+        else:
+            title, note = ("No answer", "these are only guesses") if last else ("Repeat", "its guesses so far")
         answers = _leading(record.leading[hop]) or "<div>No fact supports an answer.</div>"
         parts.append(_step(7, title, note, answers))
     return f'<div class="mn-steps" {STYLED_ONLY}>{"".join(parts)}</div>' if any(parts) else ""

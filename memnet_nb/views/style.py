@@ -8,7 +8,7 @@ __all__ = ['STYLE', 'ROOT_CLASSES', 'STYLED_ONLY', 'shade']
 # %% ../../nbs/api/views/style.ipynb #1592db06
 import re
 
-# %% ../../nbs/api/views/style.ipynb #fdcf168e
+# %% ../../nbs/api/views/style.ipynb #5fcd2173
 # The class is repeated to outrank the table styles of Jupyter and Bootstrap.
 _SHEET = """
 .memnet.memnet.memnet {
@@ -39,6 +39,7 @@ _SHEET = """
   }
   .mn-question { font-size: 17px; }
   .mn-answer { font-size: 17px; font-weight: 700; }
+  .mn-why { order: 1; width: 100%; }
   .mn-label { margin-left: auto; }
   .mn-pair > :not(:only-child) .mn-label { order: -1; width: 100%; font-weight: 700; }
   .mn-tag {

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['as_table']
 
-# %% ../../nbs/api/views/table.ipynb #4883af67
-from .outline import FAINT, MAX_ROWS, clip, grade, outline, remarks, verdict
+# %% ../../nbs/api/views/table.ipynb #96f1de05
+from .outline import FAINT, MAX_ROWS, abstention, clip, grade, outline, remarks, verdict
 from .record import Record
 
 # %% ../../nbs/api/views/table.ipynb #9d05d6fa
@@ -14,7 +14,7 @@ def _cell(weight: float) -> str:
     """A weight as a number and a bar of up to four blocks."""
     return f"{weight:.2f} {'█' * round(4 * float(weight)):<4}" if weight >= FAINT else f"{'·':^4}{'':5}"
 
-# %% ../../nbs/api/views/table.ipynb #14a650f3
+# %% ../../nbs/api/views/table.ipynb #82cc29da
 def as_table(record: Record, max_rows: int = MAX_ROWS) -> str:
     """The question, a column of attention for each hop beside the facts, and the answer."""
     lines = [f"Question: {clip(record.question)}"] if record.question else []
@@ -22,5 +22,7 @@ def as_table(record: Record, max_rows: int = MAX_ROWS) -> str:
     lines += [" ".join([*map(_cell, row.weights), row.label]) for row in outline(record, max_rows)]
     if outcome := f"{verdict(record)}  {grade(record)}".strip():
         lines.append(f"Answer: {outcome}")
+    if why := abstention(record):
+        lines.append(why)
     legend = ["★ marks a supporting fact."] if record.supporting else []
     return "\n".join([*lines, *legend, *remarks(record)])

@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['EDITABLE', 'story_text', 'rewritten', 'Editor']
 
-# %% ../../nbs/api/widgets/editor.ipynb #016d35dd
+# %% ../../nbs/api/widgets/editor.ipynb #d0458889
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 
 from ipywidgets import Button, Dropdown, Text, Textarea, VBox
 
-from ..data.examples import BOT, KNOWLEDGE, USER, Example
-from ..data.text import split_sentences
+from ..data.examples import BOT, KNOWLEDGE, USER, Example, as_facts
 from ..views.outline import clip
 from .player import Counter, toolbar
 
-# %% ../../nbs/api/widgets/editor.ipynb #46fcb9bd
+# %% ../../nbs/api/widgets/editor.ipynb #8cadfeb3
 EDITABLE = 200  # how many of the newest facts the text box holds
 
 
@@ -32,15 +32,19 @@ def story_text(example: Example) -> str:
 def rewritten(example: Example, text: str, question: str, dialog: bool = False) -> Example:
     """`example` with its newest facts read from `text`. Its answer is no longer known."""
     facts, speakers = list(example.facts[:-EDITABLE]), list(example.speakers[:-EDITABLE])
-    whole = set(story_text(example).split("\n"))
-    for line in filter(None, map(str.strip, text.splitlines())):
-        speaker, _, said = line.partition(":")
-        if not (example.speakers or (dialog and not example.facts)):
-            facts += [line] if line in whole else split_sentences(line)
-        elif speaker.lower() not in (USER, BOT, KNOWLEDGE):
-            facts, speakers = [*facts, line], [*speakers, KNOWLEDGE]
-        elif said:
-            facts, speakers = [*facts, said.strip()], [*speakers, speaker.lower()]
+    if example.speakers or (dialog and not example.facts):
+        for line in filter(None, map(str.strip, text.splitlines())):
+            speaker, _, said = line.partition(":")
+            if speaker.lower() not in (USER, BOT, KNOWLEDGE):
+                speaker, said = KNOWLEDGE, line
+            if said:
+                facts.append(said.strip())
+                speakers.append(speaker.lower())
+    else:
+        given = set(story_text(example).splitlines())
+        for untouched, run in groupby(text.splitlines(), given.__contains__):
+            lines = list(run)
+            facts += as_facts(lines if untouched else "\n".join(lines))
     return replace(example, facts=facts, speakers=speakers, question=question, answer=None, supporting=())
 
 # %% ../../nbs/api/widgets/editor.ipynb #92d2a881
