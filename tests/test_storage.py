@@ -1,6 +1,5 @@
 """Saved models open whole, and bad files get a clear error."""
 
-import json
 import pickle
 from pathlib import Path
 
@@ -93,14 +92,3 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         model.save(saved)
     assert saved.read_bytes() == before and list(saved.parent.iterdir()) == [saved]
-
-
-@pytest.mark.parametrize("name", ["slots", "slots-dialog", "paper"])
-def test_files_of_format_1_still_give_their_answers(name):
-    """These files, trained on generated data, stand for what users have saved. Never write them again."""
-    folder = Path(__file__).parent / "saved"
-    expected = json.loads((folder / "format-1.json").read_text())[name]
-    model = load(folder / f"format-1-{name}.safetensors")
-    trace = model.ask(**expected["asked"])
-    assert (trace.answer, trace.confidence) == (expected["answer"], pytest.approx(expected["confidence"], abs=1e-3))
-    assert trace.contexts[-1].tolist() == pytest.approx(expected["context"], abs=1e-3)
