@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -21,11 +22,11 @@ from memnet_nb.data.worlds import make_stories
         ({"question": " "}, "question is empty"),
         ({"question": None}, "question is empty"),
         ({"facts": ["One.", ""]}, "fact is empty"),
-        ({"facts": [["One."]]}, "must be text"),
+        ({"facts": [["One fact.", "And another."]]}, "must be text"),
         ({"facts": {"One.", "Two."}}, "must be a list"),
         ({"facts": ["x" * 10_001]}, "limit"),
         ({"facts": ["a\0b"]}, "not text"),
-        ({"answer": ["a", "b"]}, "must be text"),
+        ({"answer": [["a"], "b"]}, "must be text"),
         ({"supporting": [1]}, "not an index"),
         ({"supporting": [-1]}, "not an index"),
         ({"supporting": [0.5]}, "not an index"),
@@ -54,6 +55,29 @@ def test_records_as_data_frames_give_them():
         replace(plain, answer="True", supporting=[1]),
         plain,
     ]
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        ["Ana", "ran", ",", "fast", ".", "Bo", "sat", "."],
+        [["Ana", "ran", ",", "fast", "."], np.array(["Bo", "sat", "."])],
+        np.array(["Ana ran, fast.", "Bo sat."]),
+    ],
+)
+def test_tokens_and_arrays_become_plain_text(facts):
+    example = Example(facts, ["Who", "moved", "?"], np.array(["Ana", "Bo"]))
+    assert example == Example(["Ana ran, fast.", "Bo sat."], "Who moved?", "Ana,Bo")
+    assert {type(text) for text in (*example.facts, example.question, example.answer)} == {str}
+
+
+def test_short_turns_are_not_taken_for_tokens():
+    assert Example(["hi", "?"], "hello", speakers=["user", "bot"]).facts == ("hi", "?")
+
+
+def test_dates_and_empty_lists_as_answers():
+    answers = [datetime(2024, 3, 1), datetime(2024, 3, 1, 9, 30), []]
+    assert [Example([], "When?", answer).answer for answer in answers] == ["2024-03-01", "2024-03-01 09:30:00", None]
 
 
 def test_a_whole_data_set_is_not_taken_for_examples():

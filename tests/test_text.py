@@ -1,4 +1,4 @@
-"""Words, sentences and the comparison of answers."""
+"""Words, and the comparison of answers."""
 
 import unicodedata
 
@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memnet_nb.data.text import fold, same_answer, split_sentences, split_words, tokenize
+from memnet_nb.data.text import fold, same_answer, split_words, tokenize
 
 
 @pytest.mark.parametrize(
@@ -33,11 +33,6 @@ def test_words_line_up_with_tokens(text):
     pieces = split_words(text)
     assert "".join(pieces) == text
     assert tuple(map(fold, pieces[1::2])) == tokenize(text)
-
-
-@given(st.text('aB .?!"\n।'))
-def test_splitting_sentences_loses_only_spaces(text):
-    assert "".join("".join(split_sentences(text)).split()) == "".join(text.split())
 
 
 @pytest.mark.parametrize(
