@@ -31,7 +31,7 @@ demo: .venv/package-installed  ## Train on built-in stories, and show every hop 
 	$(BIN)/memnet demo
 
 lab: setup  ## Open the first tutorial in JupyterLab
-	$(BIN)/jupyter lab nbs/tutorials/01_seven_steps.ipynb
+	$(BIN)/jupyter lab --ServerApp.root_dir=. nbs/tutorials/01_seven_steps.ipynb
 
 test: setup  ## Run the tests and the notebooks (some of them: TESTS=tests/test_cli.py)
 	$(BIN)/pytest $(TESTS)

@@ -53,6 +53,7 @@ def time_live(page, folder, address, count):
     cell = f"""from memnet_nb import Inspector, load, make_stories
 Inspector(load("model.safetensors"), make_stories("two-facts", {count}, seed=1).train)"""
     (view,) = run_cells(page, folder, address, [cell])
+    view = view.locator(".mn-live")
     view.get_by_role("button", name="What if").click()
     arrows = ["ArrowRight", "ArrowLeft"]
     return {

@@ -51,10 +51,15 @@ def browser(chromium):
 
 
 @pytest.fixture
-def page(browser):
+def faults():
+    """What went wrong in the browser. A test that expects a fault takes it off this list."""
+    return []
+
+
+@pytest.fixture
+def page(browser, faults):
     """A browser page. An outside request (which is blocked) or a console error fails the test."""
     page = browser.new_page(viewport={"width": 1280, "height": 900})
-    faults = []
 
     def block(route):
         faults.append(f"outside request: {route.request.url}")

@@ -13,12 +13,12 @@ PATIENCE = 120_000  # milliseconds; a busy machine is slow to start a kernel and
 
 
 @contextmanager
-def serve(folder):
+def serve(folder, *arguments):
     """Serve `folder` on a free local port, with none of the user's settings. Yields the address with its token."""
     home = folder / ".jupyter-home"
     places = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
     news = home / "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"
-    news.parent.mkdir(parents=True)
+    news.parent.mkdir(parents=True, exist_ok=True)
     news.write_text('{"fetchNews": "false"}')  # or a pop-up covers the views
     options = [
         "--no-browser",
@@ -31,7 +31,7 @@ def serve(folder):
     ]
     with (folder / "server.log").open("w") as log:
         server = subprocess.Popen(
-            [sys.executable, "-m", "jupyterlab", *options],
+            [sys.executable, "-m", "jupyterlab", *options, *arguments],
             cwd=folder,
             env=os.environ | dict.fromkeys(places, str(home)),
             stdout=log,
@@ -50,16 +50,26 @@ def serve(folder):
         server.wait()
 
 
+def write_notebook(path, cells):
+    kernel = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+
+
+def open_notebook(page, address, name):
+    """Open a notebook, and wait for its kernel."""
+    page.set_default_timeout(PATIENCE)
+    page.goto(address.format(name))
+    page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'")
+    page.evaluate("jupyterapp.shell.collapseLeft()")
+
+
 def run_cells(page, folder, address, sources):
     """Open a new notebook of `sources` and run it. Returns a locator for each cell's output."""
     name = f"notebook{len(list(folder.glob('*.ipynb')))}.ipynb"
     cells = [nbformat.v4.new_code_cell(source) for source in [*sources, "print('all', 'done')"]]
-    kernel = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / name)
-    page.set_default_timeout(PATIENCE)
-    page.goto(address.format(name))
-    page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'")
-    page.evaluate("jupyterapp.shell.collapseLeft(); jupyterapp.commands.execute('notebook:run-all-cells')")
+    write_notebook(folder / name, cells)
+    open_notebook(page, address, name)
+    page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
     errors = page.locator(".jp-OutputArea-output:has-text('Traceback')")
     page.get_by_text("all done").or_(errors).first.wait_for(state="attached")
     assert errors.all_inner_texts() == []

@@ -4,7 +4,8 @@ The `page` fixture fails a test on any outside request or console error.
 """
 
 import pytest
-from jupyter_lab import run_cells, serve
+from jupyter_lab import open_notebook, run_cells, serve, write_notebook
+from nbformat.v4 import new_code_cell, new_output
 
 from memnet_nb import Inspector, Trace, make_dialogs, make_stories, train
 
@@ -15,6 +16,10 @@ AWKWARD = "<script>alert(1)</script> <SILENCE> $5 or $6 \\(x\\)"
 TRACE = f"Trace([{AWKWARD!r}, 'Mary left.'], [[1, 0], [0.2, 0.8]], {AWKWARD!r})"
 SHADING = """view => [...view.querySelectorAll('td.mn-fact')]
     .filter(cell => cell.checkVisibility()).map(cell => getComputedStyle(cell).backgroundColor)"""
+IN_VIEW = """reply => {
+    const own = reply.getBoundingClientRect(), box = reply.closest('.mn-chat').getBoundingClientRect();
+    return own.top >= box.top && own.bottom <= box.bottom;
+}"""
 BLANK = "rgba(0, 0, 0, 0)"
 
 
@@ -38,59 +43,161 @@ def two_hops(question):
     return Trace([AWKWARD, "Mary left."], [[1, 0], [0.2, 0.8]], question)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")  # the chatbot only has to reply, not to be right
-def test_jupyterlab(page, tmp_path):
-    train(make_stories("two-hop"), preset="basic", hops=2, epochs=40, restarts=1, progress=False).save(tmp_path / "m")
-    train(make_dialogs(10), preset="basic", epochs=1, restarts=1, progress=False).save(tmp_path / "bot")
+def forgive(faults, phrase):
+    faults[:] = [fault for fault in faults if phrase not in fault]
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """The folder and the address of a running JupyterLab."""
+    folder = tmp_path_factory.mktemp("lab")
+    with serve(folder) as address:
+        yield folder, address
+
+
+@pytest.fixture
+def tall(page):
+    page.set_viewport_size({"width": 1280, "height": 3000})  # JupyterLab draws only the cells in view
+    return page
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # the model only has to attend, not to be right
+def test_inspector_in_jupyterlab(tall, lab):
+    model = train(make_stories("two-hop"), preset="basic", hops=2, epochs=40, restarts=1, progress=False)
+    model.save(lab[0] / "model")
     cells = [
-        "from memnet_nb import Chat, Inspector, Trace, load, make_stories",
-        "model = load('m'); model.sample = make_stories('two-hop').train[0]; Inspector(model)",
-        "Inspector(load('m'))",
-        "Chat(load('bot'))",
+        "from memnet_nb import Inspector, Trace, load, make_stories",
+        "Inspector(load('model'), make_stories('two-hop').train[:5])",
+        "Inspector(load('model'))",
         TRACE,
     ]
-    page.set_viewport_size({"width": 1280, "height": 3000})  # JupyterLab draws only the cells in view
+    _, inspector, bystander, trace = run_cells(tall, *lab, cells)
+    expect(bystander.locator(".mn-live .mn-card")).to_be_visible()
+    expect(bystander.locator(".mn-card:visible")).to_have_count(1)  # the stored view is hidden
+    untouched = bystander.inner_text()
+
+    inspector = inspector.locator(".mn-live")
+    expect(inspector.locator(".mn-card")).to_be_visible()
+    next_hop(inspector, inspector.locator(".mn-hop-slider .noUi-handle"))
+
+    inspector.get_by_role("button", name="What if").press("Enter")
+    answer = inspector.locator(".mn-answer").inner_text().removeprefix("→ ")
+    story = inspector.locator("textarea")
+    story.fill(story.input_value() + "\nZoë is in the garden.")
+    expect(inspector.locator("td.mn-fact u")).to_have_text("Zoë")
+    expect(inspector.locator(".mn-head")).to_contain_text(f"original: {answer}")
+    inspector.get_by_label("Fact").press("ArrowDown")
+    inspector.get_by_role("button", name="Switch off").click()
+    expect(inspector.locator(".mn-unread .mn-number")).to_have_text("2")
+    story.fill(AWKWARD)
+    expect(inspector.locator("td.mn-fact").first).to_contain_text(AWKWARD)
+
+    inspector.get_by_label("Show").press("m")  # to JupyterLab this means: make the cell Markdown
+    expect(inspector.get_by_label("Show")).to_have_value("mistakes")
+    assert tall.locator(".jp-MarkdownCell").count() == 0
+    assert bystander.inner_text() == untouched
+
+    next_hop(trace, trace.get_by_role("slider"))
+    expect(trace.locator(".mn-question:visible")).to_have_text(AWKWARD)
+    assert tall.locator("mjx-container").count() == 0
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # the chatbot only has to reply, not to be right
+def test_chat_in_jupyterlab(tall, lab):
+    folder, _ = lab
+    train(make_dialogs(10), preset="basic", epochs=1, restarts=1, progress=False).save(folder / "bot")
+    slow = """import os, time
+def hold():  # keeps the kernel busy for as long as the test likes
+    while os.path.exists('busy'): time.sleep(0.05)
+chat.conversation.followers.append(hold)"""
+    cells = ["from memnet_nb import Chat, load; chat = Chat(load('bot')); chat", slow]
+    chat = run_cells(tall, *lab, cells)[0].locator(".mn-live")
+    box = chat.get_by_label("Message")
+
+    box.fill("an unfinished draft")
+    chat.get_by_label("Facts").fill("red_fork is free")
+    chat.get_by_role("button", name="Add facts").click()
+    chat.get_by_role("button", name="Say nothing").click()
+    expect(chat.locator(".mn-user > span")).to_have_text(["<SILENCE>"])
+    expect(chat.locator(".mn-story")).to_contain_text("red_fork is free")
+    expect(box).to_have_value("an unfinished draft")
+
+    (folder / "busy").touch()
+    box.clear()
+    messages = [AWKWARD, *["hello"] * 6, "a table"]
+    box.press_sequentially("\n".join([*messages, "for tw"]))
+    (folder / "busy").unlink()
+    expect(chat.locator(".mn-user > span")).to_have_text(["<SILENCE>", *messages])
+    expect(box).to_have_value("for tw")
+    expect(box).to_be_focused()
+    chat.get_by_role("button", name="Send").click()
+    expect(chat.locator(".mn-question")).to_have_text("for tw")
+
+    assert not chat.locator(".mn-bot").first.evaluate(IN_VIEW)
+    chat.locator(".mn-reply-slider .noUi-handle").press("Home")
+    expect(chat.locator(".mn-question")).to_have_text("<SILENCE>")
+    tall.wait_for_function(IN_VIEW, arg=chat.locator(".mn-chosen").element_handle(), timeout=30_000)
+    chat.get_by_role("button", name="Restart").click()
+    expect(chat.locator(".mn-turn")).to_have_count(0)
+
+
+def test_views_outlive_their_kernel(tall, tmp_path, faults):
+    cells = [
+        "from memnet_nb import Inspector, Trace\nfrom memnet_nb.progress import progress_bar",
+        "for _ in progress_bar(range(3), mininterval=0): pass",
+        f"Inspector({TRACE})",
+    ]
     with serve(tmp_path) as address:
-        _, inspector, bystander, chat, trace = run_cells(page, tmp_path, address, cells)
-        expect(bystander.locator(".mn-card")).to_be_visible()
-        untouched = bystander.inner_text()
+        _, bar, inspector = run_cells(tall, tmp_path, address, cells)
+        expect(inspector.locator(".mn-live .mn-card")).to_be_visible()
+        tall.evaluate("jupyterapp.commands.execute('docmanager:save')")
+        tall.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        tall.wait_for_function(
+            "getComputedStyle(document.querySelector('.mn-live'), '::before').content.includes('kernel has stopped')",
+            timeout=30_000,
+        )
+        tall.goto("about:blank")
+    with serve(tmp_path) as address:
+        open_notebook(tall, address, "notebook0.ipynb")
+        expect(inspector.get_by_text("model not found")).to_be_attached()
+        expect(inspector.get_by_text("model not found")).to_be_hidden()
+        next_hop(inspector, inspector.get_by_role("slider"))
+        assert bar.text_content() == ""
+        tall.goto("about:blank")  # or the page would complain that its server has gone
+    forgive(faults, "widget model not found")
 
-        expect(inspector.locator(".mn-card")).to_be_visible()
-        next_hop(inspector, inspector.locator(".mn-hop-slider .noUi-handle"))
 
-        answer = inspector.locator(".mn-answer")
-        place = answer.inner_text().split()[1]
-        other = "garden" if place != "garden" else "kitchen"
-        story = inspector.locator("textarea")
-        story.fill(story.input_value().replace(place, other))
-        expect(answer).to_contain_text(other)
-        expect(inspector.locator(".mn-head")).to_contain_text(f"original: {place}")
-        story.fill(AWKWARD)
-        expect(inspector.locator("td.mn-fact").first).to_have_text(AWKWARD)
-        inspector.get_by_role("button", name="Switch off").click()
-        expect(inspector.locator(".mn-unread")).to_have_count(1)
-        assert bystander.inner_text() == untouched
+def test_sliders_that_cannot_work_give_way_to_a_hint(tall, lab, faults):
+    folder, _ = lab
+    two_hops("Saved?").save_html(folder / "saved.html")
+    stored = new_output("display_data", {"text/html": two_hops("Stored?")._repr_html_()})
+    write_notebook(folder / "unrun.ipynb", [new_code_cell("trace", outputs=[stored])])
+    (run,) = run_cells(tall, *lab, [f"from memnet_nb import Trace; {TRACE}"])  # brings the style sheet into the window
+    expect(run.get_by_role("slider")).to_be_visible()
+    expect(run.locator(".mn-bare:visible, .mn-scriptless:visible")).to_have_count(0)
 
-        for count, words in enumerate([AWKWARD, "hello", "hello"], 1):
-            chat.get_by_placeholder("Say something").fill(words)
-            page.keyboard.press("Enter")
-            expect(chat.locator(".mn-bot")).to_have_count(count)
-            expect(chat.get_by_placeholder("Say something")).to_be_empty()
-        chat.locator("textarea").fill("red_fork is free")
-        chat.get_by_role("button", name="Add facts").click()
-        chat.get_by_role("button", name="Say nothing").click()
-        expect(chat.locator(".mn-question")).to_have_text("<SILENCE>")
-        expect(chat.locator(".mn-story")).to_contain_text("red_fork is free")
-        expect(chat.locator(".mn-user").first).to_contain_text(AWKWARD)
-        chat.locator(".mn-reply-slider .noUi-handle").press("ArrowLeft")
-        expect(chat.locator(".mn-question")).to_have_text("hello")
-        chat.get_by_role("button", name="Restart").click()
-        expect(chat.locator(".mn-turn")).to_have_count(0)
+    tall.evaluate("() => { jupyterapp.commands.execute('docmanager:open', {path: 'unrun.ipynb'}) }")
+    unrun = tall.locator(".memnet", has_text="Stored?")
+    expect(unrun.get_by_text("Run or trust this notebook")).to_be_visible()
+    expect(unrun.locator("input:visible, button:visible")).to_have_count(0)
 
-        next_hop(trace, trace.get_by_role("slider"))
-        expect(trace.locator(".mn-question:visible")).to_have_text(AWKWARD)
-        assert page.locator("mjx-container").count() == 0
-        page.goto("about:blank")  # or the page would complain that its server has gone
+    tall.evaluate("() => { jupyterapp.commands.execute('docmanager:open', {path: 'saved.html'}) }")
+    viewer = tall.frame_locator(".jp-HTMLViewer iframe")
+    expect(viewer.get_by_text("The sliders need scripts")).to_be_visible()
+    expect(viewer.locator("input:visible, button:visible")).to_have_count(0)
+    forgive(faults, "Blocked script execution")
+
+
+def test_a_saved_file_fits_a_phone_and_opens_its_long_facts(page, tmp_path):
+    words = "Supercalifragilistic" * 20 + " The end."
+    traces = [Trace([words, "Mary left."], [[1, 0]] * 6, words, words, scores=[[1, 0]] * 6, label=words)] * 101
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(Inspector(traces).save_html(tmp_path / "saved.html").as_uri())
+    fact = page.locator("td.mn-fact:visible").first
+    assert "The end." not in fact.inner_text()
+    fact.locator("summary").click()
+    assert "The end." in fact.inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])

@@ -87,9 +87,9 @@ def test_views_of_a_million_facts_are_small(spread):
     attention = np.full((3, count), 1 / count if spread == "flat" else 0.0)
     if spread == "sharp":
         attention[[0, 1, 2], [5, 500_000, count - 1]] = 1
-    facts = ["Long " * 2000] * count
+    facts = ["Long " * 200_000] * count
     trace = Trace(facts, attention, scores=attention, unknown=["word"] * count, supporting=range(0, count, 100))
-    assert len(trace._repr_html_()) < 100_000 and len(str(trace)) < 10_000
+    assert len(trace._repr_html_()) < 600_000 and len(str(trace)) < 10_000
     assert len(trace.plot(Figure().subplots()).get_yticklabels()) <= MAX_ROWS + 3
     assert ("500001" in str(trace)) == (spread == "sharp")
 
@@ -102,6 +102,12 @@ def test_folding_keeps_all_attention_and_each_top_fact(count, hops, outside, see
     assert len(rows) <= MAX_ROWS + 3
     assert np.allclose(sum(row.weights for row in rows), 1, atol=0.006)
     assert {weights.argmax() for weights in trace.attention if weights.any()} <= {row.fact for row in rows}
+
+
+def test_a_long_text_can_be_read_in_full():
+    words = "And so on. " * 900 + "The end."
+    card = cards(Trace([words], [[1]], question=words, answer=words))[0]
+    assert card.count(words) == 3
 
 
 def test_a_longer_story_can_be_unfolded(tmp_path):
@@ -219,3 +225,12 @@ def test_recorded_traces_can_be_filtered():
     inspector.example.slider.value = 2
     inspector.filter.value = "low confidence"
     assert (inspector.index, inspector.traces[0].answer) == (2, "hall")
+
+
+def test_an_example_has_one_number_under_any_filter():
+    inspector = Inspector([Trace(FACTS, ATTENTION, "?", answer, expected="a") for answer in "aabab"], show="mistakes")
+    assert (inspector.example.caption.value, inspector.example.slider.readout) == ("3 (match 1 of 2)", False)
+    inspector.example.slider.value = 2
+    assert 'data-numbers="5 3"' in inspector._repr_html_()
+    inspector.filter.value = "all"
+    assert (inspector.example.caption.value, inspector.example.slider.readout) == ("of 5", True)

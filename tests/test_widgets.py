@@ -1,11 +1,13 @@
 """The inspector and the chat, driven from Python. `test_browser.py` drives them from outside."""
 
+import json
 from dataclasses import replace
 
 import ipywidgets
 import pytest
 
-from memnet_nb import Chat, Conversation, Example, Inspector, Memory, make_dialogs, make_stories, train
+from memnet_nb import Chat, Example, Inspector, Memory, make_dialogs, make_stories, train
+from memnet_nb.widgets.chat import MAX_TURNS
 from memnet_nb.widgets.editor import EDITABLE
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # these models train too briefly to be good
@@ -42,6 +44,11 @@ def asked(monkeypatch):
 
 def screen(view):
     return view.player.screen.value
+
+
+def send(chat, action, typed=""):
+    """What the browser does on Enter or a click."""
+    chat.composer.outbox.value += json.dumps([action, typed]) + "\n"
 
 
 def family(widget):
@@ -155,6 +162,36 @@ def test_editing_a_long_story_keeps_its_start(models):
     assert inspector.traces[0].facts == (*story.facts, "John left.")
 
 
+@pytest.mark.parametrize("length", [10, EDITABLE + 100])
+def test_buttons_act_on_the_chosen_fact_after_typing(models, length):
+    facts = [f"Guest{number} went to the garden." for number in range(length)]
+    inspector = Inspector(models["basic"], Example(facts, "Where is Guest7?"))
+    editor = inspector.editor
+    editor.fact.value = length - 2
+    editor.story.value = "John left.\n" + editor.story.value
+    editor.switch.click()
+    editor.story.value = "Mary left.\n" + editor.story.value
+    (trace,) = inspector.traces
+    assert [trace.facts[fact] for fact in trace.off] == [facts[-2]]
+    editor.story.value = editor.story.value.replace(facts[-2] + "\n", "")
+    editor.switch.click()  # a click that was already on its way
+    assert (editor.fact.value, inspector.traces[0].off) == (None, ())
+
+
+def test_the_list_of_facts_follows_the_question(models):
+    facts = [*STORY.facts, *["Sandra went to the office."] * EDITABLE]
+    editor = Inspector(models["slots"], Example(facts, "Where is Sandra?")).editor
+    for fact, question in enumerate(["Where is Mary?", "Where is John?"]):
+        editor.question.value = question
+        assert fact in [value for _, value in editor.fact.options]
+
+
+def test_compared_models_can_be_named(models):
+    inspector = Inspector({"<before>": models["basic"], "after": models["basic"]}, STORY)
+    assert "&lt;before&gt; (basic" in screen(inspector) and "after (basic" in screen(inspector)
+    assert "<before> (basic" in str(inspector)
+
+
 def test_editing_a_dialog_keeps_its_speakers(bot):
     inspector = Inspector(bot, Example([], "hello"))
     inspector.editor.story.value = "user: hi\nBot: hello. how can i help\nopen: 9 to 5\nuser:"
@@ -185,19 +222,19 @@ def test_only_widgets_of_ipywidgets_7_are_used(bot):
     assert used <= {getattr(ipywidgets, name) for name in in_7}
 
 
-def test_a_conversation_asks_what_training_would(bot):
-    conversation = Conversation(bot)
-    reply = conversation.say(" hello ")
-    conversation.add_facts(["red_fork is free"])
-    conversation.say()
-    example = Example(["hello", reply, "red_fork is free"], "<SILENCE>", speakers=["user", "bot", "knowledge"])
-    assert str(conversation.traces[-1]) == str(bot.ask(example))
+def test_a_chat_follows_its_conversation_and_shows_any_chosen_reply(models):
+    chat = Chat(models["basic"])
+    for number in range(MAX_TURNS):
+        chat.conversation.say(f"Where is Guest{number}?")
+    assert "Guest199?" in chat.log.value and "Guest199" in screen(chat) and "Guest0?" not in chat.log.value
+    chat.reply.slider.value = 1
+    assert "Guest0?" in chat.log.value and "Guest0" in screen(chat)
 
 
 def test_a_story_model_remembers_facts_but_not_questions(models):
     chat = Chat(models["basic"])
     chat.add_facts("Mary went to the kitchen. John went to the garden.")
-    chat.message.value = "Where is Mary?"
+    send(chat, "say", "Where is Mary?")
     assert tuple(chat.conversation.memory.facts) == STORY.facts
     with pytest.raises(ValueError, match="Type a message"):
         chat.say("")
@@ -206,6 +243,8 @@ def test_a_story_model_remembers_facts_but_not_questions(models):
 
 def test_a_refused_message_is_neither_lost_nor_remembered(bot):
     chat = Chat(bot)
-    chat.message.value = long = "x" * 20_000
-    assert "the limit" in chat.notice.value
-    assert (chat.message.value, chat.conversation.turns, len(chat.conversation.memory)) == (long, [], 0)
+    send(chat, "say", long := "x" * 20_000)
+    assert "the limit" in chat.composer.notice.value and long in chat.composer.notice.value
+    assert (chat.conversation.turns, len(chat.conversation.memory)) == ([], 0)
+    send(chat, "say", "hello")
+    assert (chat.composer.notice.value, len(chat.conversation.traces)) == ("", 1)

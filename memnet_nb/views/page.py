@@ -14,10 +14,11 @@ from ..files import replacing
 from .steps import text
 from .style import ROOT_CLASSES, STYLE, STYLED_ONLY
 
-# %% ../../nbs/api/views/page.ipynb #4739b157
+# %% ../../nbs/api/views/page.ipynb #e7e2d3ab
 _SHOW = (
     "const at = name => +(this.querySelector(`input[name=${name}]`)?.value ?? 1) - 1;"
-    "for (const slider of this.querySelectorAll('input')) slider.nextElementSibling.textContent = slider.value;"
+    "for (const slider of this.querySelectorAll('input')) slider.nextElementSibling.textContent ="
+    " slider.ariaValueText = slider.dataset.numbers.split(' ')[slider.value - 1];"
     "const only = (parent, shown) => [...parent.children].forEach((child, place) =>"
     " child.style.display = place == Math.min(shown, parent.children.length - 1) ? '' : 'none');"
     "const examples = this.lastElementChild;"
@@ -32,14 +33,18 @@ _PLAY = (
     "this.timer = setInterval(() => { go(+slider.value + 1); if (slider.value == slider.max) stop() }, 1200)"
 )
 
+# %% ../../nbs/api/views/page.ipynb #f653fc12
+_OWN_KEYS = 'data-lm-suppress-shortcuts="true"'
 
-def _slider(name: str, count: int, extra: str = "") -> str:
-    """A slider from 1 to `count`, unless there is nothing to choose."""
-    if count < 2:
+
+def _slider(name: str, numbers: Sequence[int], behind: str = "") -> str:
+    """A slider through `numbers`, unless there is nothing to choose."""
+    if len(numbers) < 2:
         return ""
     return (
-        f'<div><label>{name} <input type="range" name="{name}" aria-label="{name}" min="1" max="{count}" value="1" '
-        f'autocomplete="off" data-lm-suppress-shortcuts="true"><b>1</b> of {count}</label>{extra}</div>'
+        f'<div><label>{name} <input type="range" {_OWN_KEYS} name="{name}" aria-label="{name}" '
+        f'min="1" max="{len(numbers)}" value="1" data-numbers="{" ".join(map(str, numbers))}" autocomplete="off">'
+        f"<b>{numbers[0]}</b></label>{behind}</div>"
     )
 
 
@@ -47,18 +52,29 @@ def _first_only(parts: Sequence[str]) -> str:
     # An untrusted notebook loses the `hidden` attribute, but keeps an inline style.
     return "".join(f"<div{' style=display:none' * (place > 0)}>{part}</div>" for place, part in enumerate(parts))
 
-# %% ../../nbs/api/views/page.ipynb #1d7c4bfa
+# %% ../../nbs/api/views/page.ipynb #94cc0279
+_HINTS = (
+    '<small class="mn-bare">Run or trust this notebook to get the slider and the steps of each hop.</small>'
+    f'<small class="mn-scriptless" {STYLED_ONLY}>The sliders need scripts, which are off here. '
+    "Open this file in a browser, or press “Trust HTML” in JupyterLab.</small>"
+)
+
+
 def with_sliders(
     examples: Sequence[Sequence[str]],  # the frames of each example, hop by hop
     note: str = "",  # shown beside the sliders
+    numbers: Sequence[int] = (),  # what the examples are called; by default 1, 2, 3
 ) -> str:
     """Self-contained HTML with a hop slider and, for several examples, an example slider."""
-    controls = _slider("Hop", max(map(len, examples)), f'<button type="button" onclick="{_PLAY}">Play</button>')
-    controls += _slider("Example", len(examples)) + (f"<small>{text(note)}</small>" if note else "")
+    hops = max(map(len, examples))
+    play = f'<button type="button" {_OWN_KEYS} onclick="{_PLAY}">Play</button>'
+    controls = _slider("Hop", range(1, hops + 1), f"of {hops} {play}")
+    controls += _slider("Example", numbers or range(1, len(examples) + 1))
+    controls += f"<div>Example {numbers[0]}</div>" if len(numbers) == 1 else ""
+    controls += f"<small>{text(note)}</small>" if note else ""
     return (
-        f'<div class="{ROOT_CLASSES}" oninput="{_SHOW}">{STYLE}'
-        f'<div class="mn-controls" {STYLED_ONLY}>{controls}</div>'
-        '<small class="mn-bare">Run or trust this notebook to get the slider and the steps of each hop.</small>'
+        f'<div class="{ROOT_CLASSES} mn-page" oninput="{_SHOW}">{STYLE}'
+        f'<div class="mn-controls" {STYLED_ONLY}>{controls}</div>{_HINTS}'
         f"<div>{_first_only([_first_only(frames) for frames in examples])}</div></div>"
     )
 

@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['MAX_BARS', 'text', 'badge', 'meter', 'bars', 'weighing', 'updating', 'steps']
 
-# %% ../../nbs/api/views/steps.ipynb #a2b37bc8
+# %% ../../nbs/api/views/steps.ipynb #7c879d69
 from collections.abc import Sequence
 from html import escape
 
 import numpy as np
 
-from .outline import FAINT, LONGEST_NAME, clip
+from ..tables import LINE, clip
+from .outline import FAINT, LONGEST_NAME
 from .record import Ranking, Record
 from .style import STYLED_ONLY
 
-# %% ../../nbs/api/views/steps.ipynb #56c7531b
-def text(value: object, length: int = 240) -> str:
+# %% ../../nbs/api/views/steps.ipynb #c6d63bbe
+def text(value: object, length: int = LINE) -> str:
     """`value`, clipped and escaped for HTML."""
     return escape(clip(value, length))
 
@@ -31,24 +32,29 @@ def meter(share: float) -> str:
     side = ' class=mn-bad style="margin-left:auto;' if share < 0 else ' style="'
     return f'<span class=mn-meter><i{side}width:{abs(share):.0%}"></i></span>'
 
-# %% ../../nbs/api/views/steps.ipynb #e7cacc2d
-MAX_BARS = 96  # of a longer vector, only the start is drawn
+# %% ../../nbs/api/views/steps.ipynb #653856fa
+MAX_BARS = 96  # of a longer vector, only the start is drawn; more bars would blur into each other
 
 
 def bars(name: str, vector: np.ndarray, scale: float) -> str:
     """A labelled line with `vector` as bars, which reach the edge at `scale`."""
     heights = np.nan_to_num(np.asarray(vector[:MAX_BARS]) * -9 / (scale or 1)).clip(-9, 9).round().astype(int)
-    up, down = ("".join(f"M{x} 0v{heights[x]}" for x in np.flatnonzero(side)) for side in (heights < 0, heights > 0))
+    up = "".join(f"M{x} 0v{heights[x]}" for x in np.flatnonzero(heights < 0))
+    down = "".join(f"M{x} 0v{heights[x]}" for x in np.flatnonzero(heights > 0))
     return (
         f'<div class="mn-line"><small>{name}</small>'
         f'<svg viewBox="-.5 -9 {len(heights)} 18" preserveAspectRatio="none" role="img" '
         f'aria-label="{len(heights)} of {len(vector)} numbers"><path d="{up}"/><path d="{down}"/></svg></div>'
     )
 
-# %% ../../nbs/api/views/steps.ipynb #22281d87
+# %% ../../nbs/api/views/steps.ipynb #07aaf0db
+WEAKEST = 0.05  # a weight below this would show as 0.0
+OUTSHONE = 4  # a word this many times weaker than the strongest hardly moves a score
+
+
 def _words(name: str, slots: Sequence[Ranking]) -> str:
     """A labelled line with the strongest words, grouped by slot. Words far weaker than the strongest are left out."""
-    least = max([0.05, *(abs(weight) / 4 for slot in slots for _, weight in slot)])
+    least = max([WEAKEST, *(abs(weight) / OUTSHONE for slot in slots for _, weight in slot)])
     groups = ""
     for number, slot in enumerate(slots, 1):
         tags = " ".join(
@@ -89,7 +95,10 @@ def updating(contexts: np.ndarray, reads: np.ndarray | None, hop: int) -> str:
     )
     return "= context + read" if added else "a learned mix of context and read"
 
-# %% ../../nbs/api/views/steps.ipynb #023179e1
+# %% ../../nbs/api/views/steps.ipynb #755c4bff
+SHOWN = 3  # facts in step 4 and answers in step 7; with more, the steps would not fit beside a short story
+
+
 def _reading(record: Record, hop: int) -> str:
     """Steps 4 and 5: the most attended facts, scaled, and their sum."""
     weights = record.attention[hop]
@@ -98,7 +107,7 @@ def _reading(record: Record, hop: int) -> str:
         for fact, vector in (record.weighted[hop] if record.weighted else {}).items()
         if weights[fact] >= FAINT
     }
-    drawn = sorted(sorted(weighted, key=lambda fact: -weights[fact])[:3])
+    drawn = sorted(sorted(weighted, key=lambda fact: -weights[fact])[:SHOWN])
     read = [] if record.reads is None else [record.reads[hop]]
     scale = max((float(np.abs(vector).max()) for vector in [*weighted.values(), *read]), default=0)
     html = ""
@@ -111,23 +120,30 @@ def _reading(record: Record, hop: int) -> str:
     total += _words("picks up", record.picked[hop]) if record.picked else ""
     return html + (_step(5, "Sum", "the scaled facts", total) if total else "")
 
-
-def _leading(answers: Ranking) -> str:
-    return "".join(
-        f'<div class="mn-line mn-leading"><span>{text(answer, 90)}</span> '
+# %% ../../nbs/api/views/steps.ipynb #51270027
+def _answering(record: Record, answers: Ranking, hop: int) -> str:
+    """Step 7: the likeliest answers after `hop`."""
+    lines = "".join(
+        f'<div class="mn-line mn-leading"><span>{text(answer, LONGEST_NAME)}</span> '
         f"<small>{share:.0%}</small>{meter(share)}</div>"
-        for place, (answer, share) in enumerate(answers[:3])
+        for place, (answer, share) in enumerate(answers[:SHOWN])
         if share >= FAINT or not place
     )
+    if hop < record.hops - 1:
+        return _step(7, "Repeat", "or stop here and answer" if record.supported else "its guesses so far", lines)
+    if record.supported:
+        return _step(7, "Answer", "from the last context", lines)
+    return _step(7, "No answer", "these are only guesses" if lines else "and no guess", lines)
 
-# %% ../../nbs/api/views/steps.ipynb #5070f321
+# %% ../../nbs/api/views/steps.ipynb #4730a45a
 def steps(record: Record, hop: int) -> str:
     """The steps of `hop` as HTML; empty if the record holds attention alone."""
     before = after = ""
     if record.contexts is not None:
         pair = record.contexts[hop : hop + 2]
-        before, after = (bars(name, vector, np.abs(pair).max()) for name, vector in zip(("before", "after"), pair))
-        after = _step(6, "New context", updating(record.contexts, record.reads, hop), after)
+        scale = np.abs(pair).max()
+        before = bars("before", pair[0], scale)
+        after = _step(6, "New context", updating(record.contexts, record.reads, hop), bars("after", pair[1], scale))
     before += _words("seeks", record.sought[hop]) if record.sought else ""
     parts = [_step(1, "Context", f"from hop {hop}" if hop else "starts as the question", before)] if before else []
     if record.scores is not None:
@@ -135,11 +151,5 @@ def steps(record: Record, hop: int) -> str:
         parts.append(_step(3, *weighing(record, record.scores[hop], hop)))
     parts += [_reading(record, hop), after]
     if record.leading:
-        last = hop == record.hops - 1
-        if record.supported:
-            title, note = ("Answer", "from the last context") if last else ("Repeat", "or stop here and answer")
-        else:
-            title, note = ("No answer", "these are only guesses") if last else ("Repeat", "its guesses so far")
-        answers = _leading(record.leading[hop]) or "<div>No fact supports an answer.</div>"
-        parts.append(_step(7, title, note, answers))
+        parts.append(_answering(record, record.leading[hop], hop))
     return f'<div class="mn-steps" {STYLED_ONLY}>{"".join(parts)}</div>' if any(parts) else ""

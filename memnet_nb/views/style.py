@@ -8,14 +8,12 @@ __all__ = ['STYLE', 'ROOT_CLASSES', 'STYLED_ONLY', 'shade']
 # %% ../../nbs/api/views/style.ipynb #1592db06
 import re
 
-# %% ../../nbs/api/views/style.ipynb #5fcd2173
-# The class is repeated to outrank the table styles of Jupyter and Bootstrap.
-_SHEET = """
-.memnet.memnet.memnet {
+# %% ../../nbs/api/views/style.ipynb #f667bbcd
+_BASE = """
   --blue: #3b82f6; --orange: #e8890c;
   --line: color-mix(in srgb, currentColor 16%, transparent);
   --wash: color-mix(in srgb, currentColor 5%, transparent);
-  --soft: color-mix(in srgb, currentColor 70%, transparent);
+  --soft: color-mix(in srgb, currentColor 78%, transparent);
   font: 14px/1.4 system-ui, sans-serif; font-variant-numeric: tabular-nums; text-align: left;
   max-width: 1280px; margin: 4px 0 12px; overflow-wrap: anywhere;
   :where(table, thead, tbody, tr, th, td, svg, label) {
@@ -23,14 +21,30 @@ _SHEET = """
   }
   & small { font-size: 12px; color: var(--soft); font-weight: 400; }
   & u { text-decoration: underline wavy var(--orange) 1px; text-underline-offset: 3px; }
-  .mn-bare { display: none; }
-  .mn-controls { display: flex !important; flex-wrap: wrap; align-items: center; gap: 6px 28px; margin-bottom: 10px; }
-  .mn-controls > *, .mn-controls label { display: flex; align-items: center; gap: 10px; white-space: nowrap; }
-  & input { accent-color: var(--blue); width: 170px; cursor: pointer; }
+"""
+
+# %% ../../nbs/api/views/style.ipynb #77e348fc
+_CONTROLS = """
+  &[oninput] .mn-bare { display: none; }
+  &[oninput] .mn-controls { display: flex !important; }
+  &.mn-page:not([oninput]) .mn-steps { display: none !important; }
+  @media (scripting: none) {
+    &[oninput] .mn-controls { display: none !important; }
+    .mn-scriptless { display: block !important; margin-bottom: 10px; }
+  }
+  .mn-controls { flex-wrap: wrap; align-items: center; gap: 6px 28px; margin-bottom: 10px; }
+  .mn-controls > div, .mn-controls label {
+    display: flex; align-items: center; gap: 8px; min-width: 0; white-space: nowrap;
+  }
+  .mn-controls input { accent-color: var(--blue); width: 170px; min-width: 60px; cursor: pointer; }
   & button {
     font: inherit; color: inherit; background: var(--wash); border: 1px solid var(--line); border-radius: 6px;
     padding: 2px 10px; cursor: pointer;
   }
+"""
+
+# %% ../../nbs/api/views/style.ipynb #29057b6d
+_CARD = """
   .mn-pair { display: flex; flex-wrap: wrap; gap: 12px; align-items: flex-start; }
   .mn-card { flex: 1 1 400px; min-width: 0; border: 1px solid var(--line); border-radius: 10px; overflow: hidden; }
   .mn-head {
@@ -49,7 +63,16 @@ _SHEET = """
   .mn-good { --tint: #10a37f; }
   .mn-bad { --tint: var(--orange); }
   .mn-word { --tint: var(--blue); }
+  .mn-long { display: inline-block; vertical-align: top; }
+  .mn-long > summary { display: block; cursor: pointer; margin: 0; color: inherit; }
+  .mn-long > summary::after { content: " show all"; font-size: 12px; font-weight: 700; }
+  .mn-long[open] > summary::after { content: "show less"; }
+  .mn-long[open] > summary > span { display: none; }
   .mn-body { display: flex; flex-wrap: wrap; gap: 14px 22px; padding: 10px 14px 14px; }
+"""
+
+# %% ../../nbs/api/views/style.ipynb #042eacc0
+_STORY = """
   .mn-story { flex: 3 1 520px; min-width: 0; overflow-x: auto; container-type: inline-size; }
   @container (max-width: 510px) { .mn-story .mn-meter, & th .mn-badge { display: none !important; } }
   & table { width: 100%; border-collapse: separate; border-spacing: 0 2px; table-layout: auto; }
@@ -68,7 +91,7 @@ _SHEET = """
   .mn-meter > .mn-bad { background: var(--orange); }
   .mn-score, .mn-weight { text-align: right; font-size: 13px; }
   .mn-weight { border-radius: 0 5px 5px 0; }
-  & td.mn-weight:not([style]) { color: color-mix(in srgb, currentColor 55%, transparent); }
+  & td.mn-weight:not([style]) { color: var(--soft); }
   .mn-hops { padding: 0 0 0 10px; line-height: 0; }
   .mn-hops > i {
     display: inline-block; width: 17px; height: 20px; margin: 0 1px; border-radius: 3px; vertical-align: middle;
@@ -80,6 +103,10 @@ _SHEET = """
   & th.mn-hops > .mn-now { font-weight: 700; color: white; background: #2563eb; }
   .mn-notes { margin-top: 6px; font-size: 12px; color: var(--soft); }
   .mn-message { padding: 14px; }
+"""
+
+# %% ../../nbs/api/views/style.ipynb #82ef3178
+_STEPS = """
   .mn-steps {
     display: block !important; flex: 2 1 300px; min-width: 0; columns: 290px 2; column-gap: 28px; font-size: 13px;
   }
@@ -96,6 +123,15 @@ _SHEET = """
   .mn-words { display: flex; flex-wrap: wrap; gap: 4px 10px; padding: 2px 0; }
   .mn-leading > :first-child { flex: 1; }
   .mn-leading .mn-meter { flex: none; width: 80px; margin: 0; }
+  & svg {
+    flex: 1; min-width: 0; height: 26px; stroke: var(--blue); stroke-width: .75;
+    background: linear-gradient(var(--line) 0 0) center / 100% 1px no-repeat;
+  }
+  & path + path { stroke: var(--orange); }
+"""
+
+# %% ../../nbs/api/views/style.ipynb #471977e2
+_CHAT = """
   .mn-chat {
     display: flex; flex-direction: column-reverse; max-width: 736px; height: 260px; overflow-y: auto;
     padding: 8px 10px; border: 1px solid var(--line); border-radius: 10px;
@@ -107,16 +143,18 @@ _SHEET = """
   .mn-user { margin-left: auto; background: color-mix(in srgb, var(--blue) 24%, transparent); }
   .mn-knowledge { margin: 0 auto; padding: 0; font-size: 12px; background: none; }
   .mn-chosen { box-shadow: inset 0 0 0 1.5px var(--blue); }
-  & svg {
-    flex: 1; min-width: 0; height: 26px; stroke: var(--blue); stroke-width: .75;
-    background: linear-gradient(var(--line) 0 0) center / 100% 1px no-repeat;
+  .mn-compose > div { display: flex; flex-wrap: wrap; align-items: flex-start; gap: 6px; margin-bottom: 6px; }
+  .mn-compose :is(input, textarea) {
+    flex: 1 1 240px; min-width: 0; padding: 3px 8px; font: inherit; color: inherit; background: none;
+    border: 1px solid var(--soft); border-radius: 6px;
   }
-  & path + path { stroke: var(--orange); }
-}
+  .mn-compose button { padding: 3px 12px; }
+  .mn-refused { max-height: 90px; overflow-y: auto; white-space: pre-wrap; padding: 4px 14px; }
 """
 
-# %% ../../nbs/api/views/style.ipynb #475f9862
-STYLE = "<style>" + re.sub(r"\s*([{};,])\s*", r"\1", _SHEET.strip()) + "</style>"
+# %% ../../nbs/api/views/style.ipynb #1241db9a
+_SHEET = f".memnet.memnet.memnet {{{_BASE}{_CONTROLS}{_CARD}{_STORY}{_STEPS}{_CHAT}}}"
+STYLE = "<style>" + re.sub(r"\s*([{};,])\s*", r"\1", _SHEET) + "</style>"
 
 # MathJax 2 and 3 leave these classes alone, so that "$5 or $6" stays text.
 ROOT_CLASSES = "memnet tex2jax_ignore mathjax_ignore"
