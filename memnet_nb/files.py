@@ -5,21 +5,33 @@
 # %% auto #0
 __all__ = ['replacing']
 
-# %% ../nbs/api/files.ipynb #c5eebc2d
+# %% ../nbs/api/files.ipynb #5d89e781
 import os
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-# %% ../nbs/api/files.ipynb #de99d305
+# %% ../nbs/api/files.ipynb #52e72a27
+def _check_replaceable(path: Path) -> None:
+    if not path.exists():
+        return
+    if path.is_dir():
+        raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
+    if not path.is_file():
+        raise OSError(f"Cannot write {path}: it is a pipe or a device, not a regular file.")
+    if not path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) or not os.access(path, os.W_OK):
+        raise PermissionError(f"Cannot write {path}: it is read-only. Choose another name, or make it writable.")
+
+# %% ../nbs/api/files.ipynb #03b44708
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     "Yield a temporary path that takes the place of `path` if the block ends without an error."
-    target = Path(path).expanduser().resolve()
-    if target.is_dir():
-        raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
+    given = Path(path).expanduser()
+    _check_replaceable(given)
+    target = given.resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist.")
     temporary = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
@@ -27,6 +39,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
+        _check_replaceable(given)  # the block may have taken hours
         if target.exists():
             shutil.copymode(target, temporary)
         temporary.replace(target)

@@ -56,6 +56,22 @@ def test_a_download_happens_once(server):
     assert [path.name for path in server.cache.iterdir()] == [BABI.folder]
 
 
+def test_a_download_needs_no_tarfile_filter(server, monkeypatch):
+    for name in ("extract", "extractall"):  # as before Python 3.11.4, they take no filter
+        monkeypatch.setattr(tarfile.TarFile, name, lambda self, path: pytest.fail("unpacked without a filter"))
+    assert len(load_babi(1).test) == 10
+
+
+def test_the_folder_of_another_language(tmp_path):
+    files = {"hn/qa1_kamre_train": 10, "hn/qa1_kamre_test": 3, "hn-10k/qa1_train": 20}
+    for name, count in (files | {"hn-10k/qa1_valid": 4, "hn-10k/qa1_test": 3}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        stories = [f"1 Sita kamra {room} mein gayi.\n2 Sita kahan hai?\t{room}\t1\n" for room in range(count)]
+        (tmp_path / f"{name}.txt").write_text("".join(stories))
+    assert repr(load_babi(1, folder=tmp_path / "hn")) == "Dataset('babi-hn:1': 9 train, 1 valid, 3 test)"
+    assert repr(load_babi(1, "10k", tmp_path / "hn")) == "Dataset('babi-hn-10k:1': 20 train, 4 valid, 3 test)"
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"), [(lambda body: body[::-1], "checksum"), (lambda body: body[:50], "transfer failed")]
 )
@@ -78,13 +94,15 @@ def test_offline_says_what_to_fetch_and_where_to_put_it(server):
 
 def test_a_folder_comes_before_the_variable_and_neither_downloads(server, monkeypatch, tmp_path):
     with tarfile.open(fileobj=io.BytesIO(server.body)) as tar:
-        tar.extractall(tmp_path, filter="data")
+        for member in tar:
+            (tmp_path / member.name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / member.name).write_bytes(tar.extractfile(member).read())
     monkeypatch.setenv("MEMNET_DATA", str(tmp_path / "gone"))
     for folder in (tmp_path, tmp_path / BABI.folder, tmp_path / BABI.folder / "en"):
         assert len(load_babi(1, folder=folder).test) == 10
     with pytest.raises(FileNotFoundError, match="MEMNET_DATA"):
         load_babi(1)
-    with pytest.raises(FileNotFoundError, match=r"qa3_\*_train.txt in .*en-10k"):
+    with pytest.raises(FileNotFoundError, match=r"qa3_\*train.txt in .*en-10k"):
         load_babi(3, size="10k", folder=tmp_path)
     assert server.requests == 0
 

@@ -1,19 +1,25 @@
 """Files as people save them, files that are wrong, and the round trip."""
 
 import csv
+import gzip
+import io
 import json
+import os
 import tracemalloc
 import warnings
-from contextlib import suppress
 
+import openpyxl
+import pyarrow.parquet
 import pytest
 from hypothesis import example as case
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memnet_nb.data import sources
 from memnet_nb.data.dialogs import make_dialogs
 from memnet_nb.data.examples import Example
-from memnet_nb.data.readers import MAX_FILE_BYTES, read_candidates, read_examples
+from memnet_nb.data.readers import read_candidates, read_examples, read_with_places
+from memnet_nb.data.sources import MAX_FILE_BYTES
 from memnet_nb.data.writers import write_examples
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -31,6 +37,8 @@ CLEAN = {
     'Zoë got a key.,How many keys?,1\n"Zoë got a key.\nShe ran, fast.",Who ran?,"Zoë"\n',
     "a.tsv": "facts\tquestion\tanswer\n"
     "Zoë got a key.\tHow many keys?\t1\nZoë got a key. She ran, fast.\tWho ran?\tZoë\n",
+    "a.md": "# Keys\n\n| **Facts** | Question | Answer |\n|:--|---|--:|\n"
+    "| Zoë got a key. | How many keys? | 1 |\n| Zoë got a key.<br>She ran, fast. | Who ran? | Zoë |\n",
 }
 EXPECTED = [(("Zoë got a key.",), "How many keys?", "1"), (("Zoë got a key.", "She ran, fast."), "Who ran?", "Zoë")]
 DIALOG = "1 hi\thello there friend\n2 cafe phone 555\n3 <SILENCE>\tcall 555\n\n1 bye\tgoodbye\n"
@@ -43,6 +51,9 @@ HABITS = {
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "no-break spaces": lambda text: text.replace("got a", "got\u00a0a"),
     "no final newline": str.rstrip,
+    "Windows-1252": lambda text: text.encode("cp1252"),
+    "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "gzip": lambda text: gzip.compress(text.encode()),
 }
 
 
@@ -86,6 +97,10 @@ def test_dialogs(read, habit):
         lambda text: text.replace("\n", "\t\t\n"),
         lambda text: "\t" + text.replace("\n", "\n\t"),
         lambda text: text + text.split("\n")[0],
+        lambda text: text.replace("\t", ","),
+        lambda text: text.replace("\t", "; "),
+        lambda text: text.replace("facts\tquestion\tanswer", "Passage\tQuery\tLabel"),
+        lambda text: "Questions, answers\n" + text,
     ],
 )
 def test_spreadsheet_habits(read, change):
@@ -118,17 +133,24 @@ GOOD = '{"facts": [], "question": "Who?"}\n'
         ("a.txt", "1 Ana ran.\n2 Who?\tAna\t1\tmore\n", 2, "too many tabs"),
         ("a.txt", "1 ana ran\n2 who ran\tana\n", 2, "format="),
         ("a.tsv", CLEAN["a.tsv"].replace("\t", "  "), 1, "spaces"),
-        ("a.csv", "text,label\na,b\n", 1, "no header"),
+        ("a.csv", "Frage,Antwort\na,b\n", 1, "no header.*columns="),
         ("a.csv", "facts,question,Question\na,b,c\n", 1, "two columns"),
-        ("a.csv", HEADER + '"a\nb",Who?,x\nAna ran, fast.,Who?,Ana\n', 4, "4 cells"),
+        ("a.csv", HEADER + '"a\nb",Who?,x\nAna ran.,Who?,Ana,Bo\n', r"4 \(row 3\)", "4 cells"),
+        ("a.csv", "facts,question,answer,task\nAna left, Bo came.,Who left?,Ana\n", 2, "in quotes"),
+        ("a.csv", "question,answer,facts,notes\nWho?,Ana,Ana left, then Bo.\n", 2, "in quotes"),
+        ("a.csv", "log,question,answer\nAna left.,Who?,Ana\n", 2, "columns={'facts': 'log'}"),
+        ("a.csv", "story,log,question\ns1,Ana left,Who?\n", 2, "whether 'story' holds the facts"),
+        ("a.csv", "context,passage,question\nAna left.,Bo left.,Who?\n", 2, "Both 'context' and 'passage'"),
         ("a.csv", HEADER + "Ana ran.,Who?\n", 2, "2 cells"),
-        ("a.csv", HEADER + '"Ana ran.,Who?,Ana\nBo ran.,Who?,Bo\n', 2, "quotation mark"),
-        ("a.csv", HEADER + "Ana ran.,Who?,Ana\n,Who else?,Bo\n", 3, "facts are empty"),
+        ("a.csv", HEADER + '"Ana ran, fast, far', 2, "quotation mark"),
+        ("a.csv", HEADER + ",Who?,Ana\n", 2, "facts are empty"),
+        ("a.csv", "story," + HEADER + "1,Ana ran.,Who?,Ana\n2,,Who?,Bo\n", 3, "facts are empty"),
         ("a.csv", HEADER + "['a' ... 'z'],Who?,Ana\n", 2, "like a list"),
         ("a.csv", HEADER + "x" * 200_000 + ",Who?,Ana\n", 2, "limit"),
-        ("a.csv", (HEADER + "Zoë ran.,Who?,Zoë\n").encode("cp1252"), 2, "UTF-8"),
-        ("a.csv", HEADER.encode("utf-16-le"), 1, "UTF-8"),
         ("a.jsonl", GOOD + '{"facts": []\n' + GOOD, 2, "not valid JSON"),
+        ("a.jsonl", GOOD + '{"question": "Who?"}', 2, "no 'facts'"),
+        ("a.json", f'{{"train": [{GOOD}], "test": [{GOOD}]}}', 1, "several lists"),
+        ("a.json", f'{{"data": [{GOOD}, {{"facts": [], "question": ""}}]}}', "1, record 2", "question is empty"),
         ("a.jsonl", GOOD + '{"facts": []}\n', 2, "no 'question'"),
         ("a.jsonl", GOOD + '{"facts": [], "question": "a", "question": "b"}', 2, "twice"),
         ("a.jsonl", GOOD + '{"messages": [{"role": "robot", "content": "hi"}]}', 2, "robot"),
@@ -149,8 +171,9 @@ def test_errors_name_file_line_and_cause(read, name, text, line, cause):
     [
         ("a.txt", CLEAN["story.txt"] + "5 Bo left.\n", "line 5: no question follows"),
         ("a.txt", DIALOG + "2 hey hello there friend\n3 bye\tgoodbye\n", "line 6: .*lost its tab"),
-        ("a.csv", "facts,question,label\nAna ran.,Who?,Ana\n", "ignored .*label"),
+        ("a.csv", "facts,question,town\nAna ran.,Who?,Ana\n", "ignored .*town"),
         ("a.csv", "Bo ran.,Who?,Bo\n" + CLEAN["a.csv"], "line 1: skipped"),
+        ("a.md", CLEAN["a.md"] + "\nBo ran.\n", "not part of a table"),
     ],
 )
 def test_nothing_is_dropped_silently(read, name, text, message):
@@ -177,6 +200,108 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(ValueError, match="limit"):
         read_examples(tmp_path / "a.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ((HEADER + "Ана ушла домой.,Где Ана?,дома\n").encode("cp1251"), "save it as UTF-8"),
+        (HEADER.encode("utf-16-le"), "save it as UTF-8"),
+        (gzip.compress(HEADER.encode())[:-9], "cut short"),
+        (b"PK\x03\x04 and no more", "as a workbook"),
+        (b"PAR1\0 and no more", "as Parquet"),
+    ],
+    ids=range(5),
+)
+def test_bytes_that_are_no_table(read, content, cause):
+    with pytest.raises(ValueError, match=f"a.csv .*{cause}"):
+        read("a.csv", content)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+def test_a_pipe():
+    source, sink = os.pipe()
+    os.write(sink, CLEAN["a.csv"].encode())
+    os.close(sink)
+    assert content(read_examples(f"/dev/fd/{source}")) == EXPECTED
+    os.close(source)
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_stray_quotes_are_text(read, separator):
+    rows = [('"Come in, said Ana.', "Who?", "Ana"), ('It is 15"', "How big?", "15"), ('"No" said Bo.', "Who?", "Bo")]
+    text = "\n".join(map(separator.join, [("facts", "question", "answer"), *rows]))
+    assert content(read("a.csv", text)) == [((fact,), question, answer) for fact, question, answer in rows]
+
+
+def test_an_empty_story_cell_means_as_above(read):
+    with pytest.warns(UserWarning, match="line 3: the facts are empty, so those above were used"):
+        assert read("a.csv", HEADER + "Ana ran.,Who?,Ana\n,Who else?,nobody\n")[1].facts == ("Ana ran.",)
+
+
+def test_rows_are_counted_as_a_spreadsheet_counts_them(tmp_path):
+    (tmp_path / "a.csv").write_text(f'sep=,\nTitle\n{HEADER}"Ana ran.\nBo sat.",Who?,Ana\n\nBo ran.,Who?,Bo\n')
+    assert [place.row for place, _ in read_with_places(tmp_path / "a.csv")] == [3, 5]
+
+
+def workbook(merged=(), **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def parquet(records):
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), saved := io.BytesIO())
+    return saved.getvalue()
+
+
+TITLES = ["Facts", "Question", "Answer"]
+
+
+def test_a_workbook_with_a_title_and_merged_cells(read):
+    rows = [["Keys"], [], TITLES, ["Zoë got 2 keys.\nBo left.", "Who left?", "Bo"], [None, "How many?", 2]]
+    facts = ("Zoë got 2 keys.", "Bo left.")
+    examples = read("a.xlsx", workbook(["A1:C1", "A4:A5"], keys=rows))
+    assert content(examples) == [(facts, "Who left?", "Bo"), (facts, "How many?", "2")]
+
+
+def test_sheets_are_never_mixed(read):
+    book = workbook(train=[TITLES, ["Ana ran.", "Who?", "Ana"]], test=[TITLES, ["Bo ran.", "Who?", "Bo"]])
+    with pytest.raises(ValueError, match=r"\['train', 'test'\]; choose one with sheet="):
+        read("a.xlsx", book)
+    assert [example.answer for example in read("a.xlsx", book, sheet="test")] == ["Bo"]
+
+
+def test_a_formulas_error_is_no_answer(read):
+    with pytest.raises(ValueError, match="row 2: a cell shows the error #N/A"):
+        read("a.xlsx", workbook(keys=[TITLES, ["Ana ran.", "Who?", "#N/A"]]))
+
+
+def test_parquet(read):
+    records = [{"facts": facts, "question": question, "answer": answer} for facts, question, answer in EXPECTED]
+    assert content(read("a.parquet", parquet(records))) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        lambda rows: gzip.compress("\n".join(map(",".join, rows)).encode()),
+        lambda rows: workbook(keys=rows),
+        lambda rows: parquet([dict(zip(TITLES, row)) for row in rows]),
+    ],
+)
+def test_the_limit_holds_after_unpacking(read, monkeypatch, pack):
+    packed = pack([TITLES] + [["Ana ran. " * 50, "Who?", "Ana"]] * 500)
+    monkeypatch.setattr(sources, "MAX_FILE_BYTES", 50_000)
+    assert len(packed) < 50_000
+    with pytest.raises(ValueError, match="limit of 50,000"):
+        read("packed", packed)
 
 
 def test_a_long_story_fits_in_a_cell(read):
@@ -228,6 +353,7 @@ def examples(draw):
 @pytest.mark.parametrize("suffix", ["jsonl", "json", "csv", "tsv"])
 @given(written=st.lists(examples(), min_size=1, max_size=3))
 @case(written=make_dialogs(n=2).train)
+@case(written=[Example([], "[]", '["a", "b"]'), Example(["a,b,c\nd"], "e,f\ng", "['h']")])
 @case(written=[Example(["facts"], "question", "answer")])
 def test_round_trip(tmp_path_factory, suffix, written):
     path = tmp_path_factory.getbasetemp() / f"round_trip.{suffix}"
@@ -244,9 +370,26 @@ def test_no_cell_is_a_formula_whichever_separator_opens_it(tmp_path, separator):
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
 
 
-def test_a_failed_write_keeps_the_old_file(tmp_path):
-    path = tmp_path / "a.jsonl"
+def test_notes_are_written_as_text(tmp_path):
+    write_examples(RECORDS, tmp_path / "a.csv", notes={"row": [7, 9], "model's answer": ["=1+1", None]})
+    with (tmp_path / "a.csv").open(newline="", encoding="utf-8-sig") as file:
+        assert [row[3:] for row in csv.reader(file)] == [["row", "model's answer"], ["7", "'=1+1"], ["9", ""]]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+def test_a_failed_write_keeps_the_old_file(tmp_path, name):
+    class DiskFull:
+        def __str__(self):
+            raise OSError("No space left on device")
+
+    path = tmp_path / name
     path.write_text("precious")
-    with suppress(ValueError):
-        write_examples([RECORDS[0], {"facts": []}], path)
+    with pytest.raises(OSError, match="No space"):
+        write_examples(RECORDS, path, notes={"note": ["written", DiskFull()]})
     assert path.read_text() == "precious" and list(tmp_path.iterdir()) == [path]
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
+@case("Îõ!")
+def test_utf_8_is_never_taken_for_another_encoding(text):
+    assert sources.decode(text.encode(), "a.txt") == sources.decode(text.encode("utf-8-sig"), "a.txt") == text

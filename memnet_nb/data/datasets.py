@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['load_babi', 'load_dialog', 'load_data']
 
-# %% ../../nbs/api/data/datasets.ipynb #f8e40f94
+# %% ../../nbs/api/data/datasets.ipynb #29238c47
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from .columns import Columns
 from .dialogs import make_dialogs
 from .downloads import BABI, DIALOG_BABI, Archive, locate
 from .examples import Dataset, split_by_story
@@ -34,30 +35,37 @@ def _find(folder: Path, pattern: str, archive: Archive) -> Path:
         raise FileNotFoundError(f"There is no file {pattern} in {folder}; it is part of {archive.url}.")
     return found[0]
 
-# %% ../../nbs/api/data/datasets.ipynb #77827e78
+# %% ../../nbs/api/data/datasets.ipynb #d4f40494
+def _babi_folder(root: Path, size: str) -> Path:
+    "The folder with the files of the tasks."
+    if not any(root.glob("qa*.txt")):
+        return root / ("en" if size == "1k" else "en-10k")
+    return root.with_name(f"{root.name}-10k") if size == "10k" and not root.name.endswith("-10k") else root
+
+# %% ../../nbs/api/data/datasets.ipynb #fc8ad35b
 def load_babi(
     tasks: int | str | Iterable[int] = 1,  # 1 to 20, several of them, or "all"
     size: str = "1k",  # training questions a task: "1k" or "10k"
-    folder: str | os.PathLike[str] | None = None,  # the unpacked archive, or the folder that holds it
+    folder: str | os.PathLike[str] | None = None,  # the unpacked archive, the folder that holds it, or one within it
 ) -> Dataset:
-    "English bAbI. A tenth of each training file is held out, by story, as `.valid`."
+    "bAbI, in English unless `folder` is another language's. A tenth of the training stories becomes `.valid`."
     if size not in ("1k", "10k"):
         raise ValueError(f"The size must be '1k' or '10k', not {size!r}.")
-    chosen, root = _task_numbers(tasks, 20), locate(BABI, folder)
-    subfolder, prefix = ("en", "babi") if size == "1k" else ("en-10k", "babi-10k")
-    if root.name != subfolder:
-        root = root / subfolder
-    files = {task: [_find(root, f"qa{task}_*_{part}.txt", BABI) for part in ("train", "test")] for task in chosen}
+    chosen = _task_numbers(tasks, 20)
+    root = _babi_folder(locate(BABI, folder).resolve(), size)
+    prefix = {"en": "babi", "en-10k": "babi-10k"}.get(root.name, f"babi-{root.name}")
+    files = {task: [_find(root, f"qa{task}_*{part}.txt", BABI) for part in ("train", "test")] for task in chosen}
     data = Dataset([], [], [], name=f"{prefix}:{'all' if len(chosen) == 20 else ','.join(map(str, chosen))}")
     for task, paths in files.items():
-        training, test = (read_examples(path, "babi", task=f"babi:{task}") for path in paths)
-        train, valid = split_by_story(training)
+        paths += root.glob(f"qa{task}_*valid.txt")
+        training, test, *given = (read_examples(path, "babi", task=f"babi:{task}") for path in paths)
+        train, valid = (training, given[0]) if given else split_by_story(training)
         data.train += train
         data.valid += valid
         data.test += test
     return data
 
-# %% ../../nbs/api/data/datasets.ipynb #57e6504e
+# %% ../../nbs/api/data/datasets.ipynb #a33719c0
 def load_dialog(
     task: int | str = 1,  # 1 to 6
     folder: str | os.PathLike[str] | None = None,  # the unpacked archive, or the folder that holds it
@@ -66,7 +74,8 @@ def load_dialog(
     number, *others = _task_numbers(task, 6)
     if others:
         raise ValueError(f"Dialog tasks are loaded one at a time; got {task!r}.")
-    root, name = locate(DIALOG_BABI, folder), f"dialog:{number}"
+    root = locate(DIALOG_BABI, folder)
+    name = f"dialog:{number}"
     listing = "dialog-babi-task6-dstc2-candidates.txt" if number == 6 else "dialog-babi-candidates.txt"
     candidates = read_candidates(_find(root, listing, DIALOG_BABI))
     train, valid, test, *oov = (
@@ -75,8 +84,12 @@ def load_dialog(
     )
     return Dataset(train, valid, test, oov[0] if oov else [], candidates, name)
 
-# %% ../../nbs/api/data/datasets.ipynb #c0b2efa2
-def load_data(name: str | os.PathLike[str]) -> Dataset:
+# %% ../../nbs/api/data/datasets.ipynb #eeaa6bc8
+def load_data(
+    name: str | os.PathLike[str],  # such as "babi:2", "dialog:5", "stories:two-facts", "dialogs" or a file
+    columns: Columns | None = None,  # for a file: its own titles, as in `read_examples`
+    sheet: str | None = None,  # for a workbook: which sheet to read
+) -> Dataset:
     "The data set with this name, or the examples in this file."
     source, colon, which = name.partition(":") if isinstance(name, str) else ("", "", "")
     if colon and source in ("babi", "babi-10k"):
@@ -87,8 +100,8 @@ def load_data(name: str | os.PathLike[str]) -> Dataset:
         return make_stories(which) if colon else make_stories()
     if name == "dialogs" and not Path(name).is_file():
         return make_dialogs()
-    if not Path(name).expanduser().exists():
+    if name != "-" and not Path(name).expanduser().exists():
         raise FileNotFoundError(
             f"{name} is neither a file nor a name such as babi:2, babi-10k:2, dialog:5, stories:two-facts or dialogs."
         )
-    return Dataset(read_examples(name), [], [], name=Path(name).name)
+    return Dataset(read_examples(name, columns=columns, sheet=sheet), [], [], name=Path(name).name)

@@ -33,7 +33,18 @@ DIALOG_BABI = Archive(
     "bb36155ccd41eac91f806446c5728ee90374e5596156a9f7c1b86f8342cfc383",
 )
 
-# %% ../../nbs/api/data/downloads.ipynb #2b3b5d58
+# %% ../../nbs/api/data/downloads.ipynb #b209edfd
+def _unpack(packed: str, folder: Path) -> None:
+    with tarfile.open(packed) as tar:
+        for member in filter(tarfile.TarInfo.isfile, tar):
+            file = (folder / member.name).resolve()
+            if not file.is_relative_to(folder.resolve()):
+                raise OSError(f"The archive holds {member.name!r}, which lies outside its folder.")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if content := tar.extractfile(member):
+                file.write_bytes(content.read())
+
+# %% ../../nbs/api/data/downloads.ipynb #a8b25de7
 def download(archive: Archive, cache: Path) -> Path:
     "The archive's folder in `cache`, fetched and unpacked if it is not there yet."
     import pooch  # slow to import, and seldom needed
@@ -53,8 +64,7 @@ def download(archive: Archive, cache: Path) -> Path:
                 f"Could not download {archive.url}: {cause}. Fetch it yourself and unpack it so that {target} "
                 f"exists, or set MEMNET_DATA to a folder that holds {archive.folder}."
             ) from error
-        with tarfile.open(packed) as tar:
-            tar.extractall(work, filter="data")
+        _unpack(packed, Path(work))
         if not target.is_dir():  # another process may have finished first
             Path(work, archive.folder).rename(target)
     return target

@@ -5,31 +5,35 @@
 # %% auto #0
 __all__ = ['MAX_NESTING', 'parse_json']
 
-# %% ../../nbs/api/data/jsonl.ipynb #9527a2d4
+# %% ../../nbs/api/data/jsonl.ipynb #1b6e1976
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from .examples import located
+from .sources import Place, on_line
 
-# %% ../../nbs/api/data/jsonl.ipynb #cc27686a
-MAX_NESTING = 50  # lists and objects inside each other; examples need at most 6
+# %% ../../nbs/api/data/jsonl.ipynb #cc1b1eba
+MAX_NESTING = 50  # lists and objects inside each other; SQuAD, the deepest layout, needs 9
 _NEXT_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+"?)*+([\[\]{}]|\Z)')
-_SPACE = re.compile(r"\s*")
 
 
-def _check_nesting(text: str, name: str) -> None:
+def _end_of_first(text: str, name: str) -> int:
+    "Where the first list or object ends, or else the text."
     depth = 0
+    end = len(text)
     for match in _NEXT_BRACKET.finditer(text):
         depth = depth + 1 if match[1] in ("[", "{") else max(depth - 1, 0)
+        if depth == 0:
+            end = min(end, match.end())
         if depth > MAX_NESTING:
             line = text.count("\n", 0, match.end()) + 1
             raise ValueError(f"{name}, line {line}: the JSON is nested deeper than the limit of {MAX_NESTING} levels.")
+    return end
 
-
+# %% ../../nbs/api/data/jsonl.ipynb #824951a5
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    "An object, unless a repeated key would hide one of its values."
     fields = {}
     for key, value in pairs:
         if key in fields:
@@ -38,32 +42,41 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _skip_space(text: str, position: int) -> int:
-    return match.end() if (match := _SPACE.match(text, position)) else position
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
-# %% ../../nbs/api/data/jsonl.ipynb #df4f752e
-def parse_json(text: str, name: str) -> Iterator[tuple[int, Any]]:
+
+def _value_at(text: str, position: int) -> tuple[Any, int]:
+    "The value that begins at `position`, and where it ends."
+    try:
+        return _DECODER.raw_decode(text, position)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"not valid JSON. {error.msg}: line {error.lineno}, column {error.colno}.") from None
+
+# %% ../../nbs/api/data/jsonl.ipynb #13834772
+_GAP = re.compile(r"\s*,?\s*")
+
+
+def _after_gap(text: str, position: int) -> int:
+    return match.end() if (match := _GAP.match(text, position)) else position
+
+
+def parse_json(text: str, name: str) -> Iterator[tuple[Place, Any]]:
     "Each record in a JSON or JSON Lines text, with the line on which it begins."
-    _check_nesting(text, name)
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     text = text.rstrip()
-    start = _skip_space(text, 0)
-    end, line = len(text), text.count("\n", 0, start) + 1
-    if text.startswith("[", start):
+    position = _after_gap(text, 0)
+    end = len(text)
+    if _end_of_first(text, name) == end and text.startswith("[", position):
         if not text.endswith("]"):
             last = text.count("\n") + 1
             raise ValueError(f"{name}, line {last}: the list of examples does not end in ']'; is the file cut short?")
-        position, end = _skip_space(text, start + 1), end - 1
-    else:
-        position = start
+        position = _after_gap(text, position + 1)
+        end -= 1
+    line = 1
+    counted = 0  # the position up to which `line` has counted
     while position < end:
-        line, start = line + text.count("\n", start, position), position
+        line += text.count("\n", counted, position)
+        counted = position
         with located(f"{name}, line {line}"):
-            try:
-                record, position = decoder.raw_decode(text, position)
-            except json.JSONDecodeError as error:
-                raise ValueError(f"not valid JSON. {error.msg}: line {error.lineno}, column {error.colno}.") from None
-        yield line, record
-        position = _skip_space(text, position)
-        if text.startswith(",", position):
-            position = _skip_space(text, position + 1)
+            record, position = _value_at(text, position)
+        yield on_line(line), record
+        position = _after_gap(text, position)

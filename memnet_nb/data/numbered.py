@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['parse_numbered']
 
-# %% ../../nbs/api/data/numbered.ipynb #696778fd
+# %% ../../nbs/api/data/numbered.ipynb #257b1a94
 import re
 import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .examples import KNOWLEDGE, SILENCE, Example, Story, digest, located
+from .sources import Place, on_line
 
-# %% ../../nbs/api/data/numbered.ipynb #98cafe2e
+# %% ../../nbs/api/data/numbered.ipynb #2d4f909a
 class _Line(NamedTuple):
     line: int  # in the file
     number: int  # in its story
@@ -33,7 +34,8 @@ def _stories(text: str, name: str) -> list[list[_Line]]:
             raise ValueError(
                 f"{name}, line {line}: expected a line number, as in '1 Mary went home.', not {content[:40]!r}."
             )
-        number, expected = int(match[1]), len(stories[-1]) + 1 if stories else 1
+        number = int(match[1])
+        expected = len(stories[-1]) + 1 if stories else 1
         if number == 1:
             stories.append([])
         elif number != expected:
@@ -41,12 +43,18 @@ def _stories(text: str, name: str) -> list[list[_Line]]:
         stories[-1].append(_Line(line, number, [cell.strip() for cell in match[2].split("\t")]))
     return stories
 
-# %% ../../nbs/api/data/numbered.ipynb #dde4f9ab
+# %% ../../nbs/api/data/numbered.ipynb #b0005a02
 _MARKS = ("?", "？", "؟", "\N{GREEK QUESTION MARK}")
+
+
+def _lists_candidates(line: _Line) -> bool:
+    return len(line.cells) > 3 and not line.cells[2] and "|" in line.cells[3]
 
 
 def _is_dialog(stories: list[list[_Line]], name: str) -> bool:
     asked = [line for story in stories for line in story if any(line.cells[1:])]
+    if any(map(_lists_candidates, asked)):
+        return True
     if not asked or any(any(line.cells[2:]) for line in asked):
         return False
     if any(line.cells[0] == SILENCE for line in asked) or all(any(story[0].cells[1:]) for story in stories):
@@ -82,19 +90,20 @@ def _story_line(line: _Line, story: Story, indices: dict[str, int], cited: bool)
             raise ValueError(f"supporting fact {number!r:.40} is not the number of an earlier fact in this story.")
     return story.ask(text, answer, [indices[number] for number in numbers])
 
-# %% ../../nbs/api/data/numbered.ipynb #9e441f8c
+# %% ../../nbs/api/data/numbered.ipynb #68fd3c49
 def _dialog_line(line: _Line, dialog: Story) -> Example | None:
     said, reply, *extra = *line.cells, ""
-    if any(extra):
+    if _lists_candidates(line):
+        warnings.warn("The candidates listed with each turn were left out; a model has one list for all.", stacklevel=2)
+    elif any(extra):
         raise ValueError("there are too many tabs; expected what the user said, one tab, and the reply.")
     if reply:
         return dialog.exchange(said or SILENCE, reply)
     dialog.tell(said, KNOWLEDGE)
     return None
 
-# %% ../../nbs/api/data/numbered.ipynb #32456edd
+
 def _warn_of_lost_turns(lines: list[_Line], name: str) -> None:
-    "A turn that lost its tab would pass for knowledge; it gives itself away by ending in one of the bot's replies."
     replies = {line.cells[1] for line in lines if len(line.cells) > 1}
     for line in lines:
         if not any(line.cells[1:]):
@@ -106,27 +115,32 @@ def _warn_of_lost_turns(lines: list[_Line], name: str) -> None:
                 )
                 return
 
-# %% ../../nbs/api/data/numbered.ipynb #c47b3e72
-def parse_numbered(
-    text: str,
-    name: str,  # of the file, for messages
-    dialog: bool | None = None,  # None: tell from the text
-    task: str | None = None,
-) -> Iterator[tuple[int, Example]]:
-    "Each example in a text of numbered lines, with its line."
-    stories = _stories(text, name)
-    lines = [line for story in stories for line in story]
+# %% ../../nbs/api/data/numbered.ipynb #0c1caa6d
+def _check_tabs(lines: list[_Line], name: str) -> None:
     if lines and not any(any(line.cells[1:]) or line.cells[0].endswith(_MARKS) for line in lines):
         suspect = next((line for line in lines if _LOST_TAB.search(line.cells[0][-200:])), lines[0])
         raise ValueError(
             f"{name}, line {suspect.line}: no line has a tab between a question and its answer; "
             "were the tabs turned into spaces?"
         )
+
+# %% ../../nbs/api/data/numbered.ipynb #f3bb5678
+def parse_numbered(
+    text: str,
+    name: str,  # of the file, for messages
+    dialog: bool | None = None,  # None: tell from the text
+    task: str | None = None,
+) -> Iterator[tuple[Place, Example]]:
+    "Each example in a text of numbered lines, with its line."
+    stories = _stories(text, name)
+    lines = [line for story in stories for line in story]
+    _check_tabs(lines, name)
     if dialog is None:
         dialog = _is_dialog(stories, name)
     if dialog:
         _warn_of_lost_turns(lines, name)
-    source, cited = digest([line.cells[0] for line in lines]), any(any(line.cells[2:]) for line in lines)
+    source = digest([line.cells[0] for line in lines])
+    cited = any(any(line.cells[2:]) for line in lines)
     unused = []
     for count, told in enumerate(stories, 1):
         story = Story(f"{source}-{count}", task)
@@ -135,7 +149,7 @@ def parse_numbered(
             with located(f"{name}, line {line.line}"):
                 example = _dialog_line(line, story) if dialog else _story_line(line, story, indices, cited)
             if example:
-                yield line.line, example
+                yield on_line(line.line), example
         if not example:
             unused.append(line.line)
     if unused:

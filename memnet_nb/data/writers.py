@@ -5,50 +5,59 @@
 # %% auto #0
 __all__ = ['write_examples']
 
-# %% ../../nbs/api/data/writers.ipynb #ec9d6982
+# %% ../../nbs/api/data/writers.ipynb #d276a2c4
 import csv
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
-from .examples import Example, as_facts
+from .columns import FIELDS, plain
+from .examples import Example, as_facts, is_list
 from .readers import as_examples
-from .records import FIELDS, field_names
+from .records import list_in_cell
 from .spreadsheets import defuse
 from ..files import replacing
 
-# %% ../../nbs/api/data/writers.ipynb #f23c143b
+# %% ../../nbs/api/data/writers.ipynb #9f204c90
 def _cell(example: Example, field: str) -> str:
     value = getattr(example, field)
     if field == "facts":
         text = "\n".join(value)
-        plain = text and text[0] not in "[(" and field_names([text]) != ["facts"] and as_facts(text) == value
-        return text if plain else json.dumps(list(value), ensure_ascii=False)
+        reads_back = text and text[0] not in "[(" and plain(text[:100]) != "facts" and as_facts(text) == value
+        return text if reads_back else json.dumps(list(value), ensure_ascii=False)
+    if field in ("question", "answer") and value and value[0] == "[" and list_in_cell(value) is not None:
+        return json.dumps([value], ensure_ascii=False)
     return " ".join(map(str, value)) if field in ("supporting", "speakers") else value or ""
 
-# %% ../../nbs/api/data/writers.ipynb #2cf5085a
-def _write_table(examples: list[Example], file: TextIO, separator: str) -> None:
+# %% ../../nbs/api/data/writers.ipynb #3a4ab932
+def _write_table(examples: list[Example], notes: list[dict[str, Any]], file: TextIO, separator: str) -> None:
     fields = [field for field in FIELDS if field in FIELDS[:3] or any(getattr(e, field) for e in examples)]
     file.write("\N{BYTE ORDER MARK}")  # or Excel takes the text for a legacy encoding
-    writer = csv.writer(file, delimiter=separator)
-    writer.writerow(fields)
-    writer.writerows([defuse(_cell(example, field)) for field in fields] for example in examples)
+    writer = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL)
+    writer.writerow(map(defuse, [*fields, *notes[0]]))
+    for example, noted in zip(examples, notes):
+        cells = [_cell(example, field) for field in fields]
+        cells += ["" if note is None else str(note) for note in noted.values()]
+        writer.writerow(map(defuse, cells))
 
 
-def _write_json(examples: list[Example], file: TextIO, as_list: bool) -> None:
+def _write_json(examples: list[Example], notes: list[dict[str, Any]], file: TextIO, as_list: bool) -> None:
     file.write("[\n" * as_list)
-    for count, example in enumerate(examples, 1):
+    for count, (example, noted) in enumerate(zip(examples, notes), 1):
         record = {field: value for field in FIELDS if (value := getattr(example, field)) or field == "facts"}
+
         comma = "," * (as_list and count < len(examples))
-        file.write(f"{json.dumps(record, ensure_ascii=False, default=list)}{comma}\n")
+        line = json.dumps(record | noted, ensure_ascii=False, default=lambda v: list(v) if is_list(v) else str(v))
+        file.write(f"{line}{comma}\n")
     file.write("]\n" * as_list)
 
-# %% ../../nbs/api/data/writers.ipynb #08338eda
+# %% ../../nbs/api/data/writers.ipynb #6fe76af1
 def write_examples(
-    examples: Iterable[Any],  # anything that `as_examples` takes
+    examples: Iterable[Any],  # examples, dicts, a table or a file
     path: str | os.PathLike[str],  # ends in .jsonl, .json, .csv or .tsv
+    notes: Mapping[str, Iterable[Any]] | None = None,  # more columns by title, each with a value for every example
 ) -> None:
     "Write `examples` in the format that the path's suffix names, in place of any file there."
     if isinstance(examples, str | os.PathLike) and not isinstance(path, str | os.PathLike):
@@ -57,8 +66,13 @@ def write_examples(
         raise ValueError(f"Cannot write {path}: its name must end in .jsonl, .json, .csv or .tsv.")
     if not (checked := as_examples(examples)):
         raise ValueError(f"Cannot write {path}: there are no examples.")
+    columns = {str(title): list(values) for title, values in (notes or {}).items()}
+    for title, values in columns.items():
+        if plain(title) in FIELDS or len(values) != len(checked):
+            raise ValueError(f"The note {title!r} needs a title of its own and {len(checked):,} values.")
+    rows = [{title: values[i] for title, values in columns.items()} for i in range(len(checked))]
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
         if suffix in (".csv", ".tsv"):
-            _write_table(checked, file, "," if suffix == ".csv" else "\t")
+            _write_table(checked, rows, file, "," if suffix == ".csv" else "\t")
         else:
-            _write_json(checked, file, as_list=suffix == ".json")
+            _write_json(checked, rows, file, as_list=suffix == ".json")
