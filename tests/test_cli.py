@@ -3,8 +3,10 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -12,9 +14,9 @@ import pytest
 import memnet_nb
 from memnet_nb import load, make_dialogs, make_stories, train, write_examples
 from memnet_nb.cli.main import main
-from memnet_nb.cli.output import creating
+from memnet_nb.cli.terminal import creating
 
-MEMNET = Path(sys.executable).with_name("memnet")
+MEMNET = shutil.which("memnet", path=sysconfig.get_path("scripts"))
 QUICK = ["--preset", "basic", "--epochs", "1", "--quiet"]
 
 
@@ -36,7 +38,9 @@ def memnet(capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, stdin="", code=0, typed=False):
-        keyboard = io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8")
+        keyboard = io.TextIOWrapper(
+            io.BytesIO(stdin.encode()), encoding="utf-8" if typed else "cp1252"
+        )  # as on Windows
         keyboard.isatty = lambda: typed
         monkeypatch.setattr(sys, "stdin", keyboard)
         capsys.readouterr()
@@ -83,7 +87,39 @@ def test_a_model_is_replaced_only_with_force(memnet):
     assert os.listdir() == ["m.safetensors"]
 
 
-@pytest.mark.parametrize("output", [".", "no/folder/m.safetensors", "taken", "x" * 300])
+@pytest.mark.parametrize("command", [["train", "stories:one-fact"], ["demo"]])
+def test_interrupted_training_keeps_the_old_file(memnet, model, monkeypatch, command):
+    def interrupted(*_, **__):
+        half_trained = load(model)
+        half_trained.history.interrupted = True
+        return half_trained
+
+    monkeypatch.setattr(memnet_nb, "train", interrupted)
+    Path("old").write_text("precious")
+    assert memnet(*command, "-o", "old", "--force", code=130).out == ""
+    assert Path("old").read_text() == "precious" and os.listdir() == ["old"]
+
+
+def test_a_piped_file_with_its_own_column_names(memnet, model):
+    sheet = "Log;Asked;Place\nZoë went to the garden.;Where is Zoë?;garden\n"
+    assert "--column question=" in memnet("eval", model, "-", stdin=sheet, code=1).err
+    names = ["--column", "facts=Log", "--column", "question=Asked", "--column", "answer=Place"]
+    assert json.loads(memnet("eval", model, "-", *names, "--json", stdin=sheet).out)["accuracy"] == 1
+
+
+def test_story_text_is_split_in_one_way(memnet, model):
+    text = "Dr. Lee went to the garden.Zoë ran to the cellar. 1. Bo left. 2. Mei sat."
+    results = [
+        memnet("ask", model, "Where is Zoë?", "--json", "--story", "-", stdin=text),
+        memnet("ask", model, "Where is Zoë?", "--json", "--fact", text),
+        memnet("chat", model, "--json", stdin=f"/fact {text}\nWhere is Zoë?\n/why"),
+    ]
+    for printed in results:
+        facts = json.loads(printed.out.splitlines()[-1])["facts"]
+        assert facts == ["Dr. Lee went to the garden.", "Zoë ran to the cellar.", "Bo left.", "Mei sat."]
+
+
+@pytest.mark.parametrize("output", [".", "no/folder/m.safetensors", "taken", pytest.param("x" * 300, id="too long")])
 def test_the_output_is_checked_before_training(memnet, monkeypatch, output):
     Path("taken").touch()
     monkeypatch.setattr(memnet_nb, "train", lambda *_, **__: pytest.fail("training began"))
@@ -128,11 +164,15 @@ def test_ask_with_candidates_and_a_page(memnet, model):
 def test_ask_says_when_no_fact_supports_an_answer(memnet, model):
     result = json.loads(memnet("ask", model, "Where is Omar?", "--fact", "Mary went to the garden.", "--json").out)
     assert (result["answer"], result["supported"]) == (None, False)
+    trace = load(model).ask("Mary went to the garden.", "Where is Omar?")
+    assert (result["reason"], result["guess"]) == (trace.reason, trace.guess)
 
 
-def test_a_console_without_unicode_gets_the_answer(model):
-    command = [MEMNET, "ask", model, "Where is Mary?", "--fact", "Mary went to the garden."]
-    assert b"Answer: garden" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+def test_pipes_carry_utf_8_whatever_the_code_page(model):
+    script = "\ufeff/fact Zoë went to the garden.\r\n\r\nWhere is Zoë?\r\n/why\r\n\r\n"
+    variables = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.check_output([MEMNET, "chat", model], input=script.encode(), env=variables).decode()
+    assert printed.splitlines()[0] == "garden" and "Zoë went to the garden." in printed and "█" in printed
 
 
 def test_chat_from_a_script(memnet, model):
@@ -170,6 +210,8 @@ def test_inspect_writes_a_page(memnet, model):
         ("", 2, "COMMAND"),
         ("train babi:2", 2, "--output"),
         ("train babi:2 -o m --hops many", 2, "--hops"),
+        ("train junk.txt -o m --column Log", 2, "FIELD=TITLE"),
+        ("train junk.txt -o m --column log=Log", 1, "the fields are facts, question"),
         ("train babi:21 -o m", 1, "1 to 20"),
         ("train stories:one-fact -o m --hops 0", 1, "hops"),
         ("train stories:one-fact -o m --preset best", 1, "best"),

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import joblib
@@ -42,6 +44,46 @@ def test_a_rerun_trains_only_what_is_missing_or_damaged(tmp_path, trained):
     next(tmp_path.glob("*.json")).write_text('{"fig')
     run(seeds=[0, 1, 2], folder=tmp_path)
     assert len(trained) == 4
+
+
+def test_a_number_of_seeds_runs_that_many():
+    assert [row["seed"] for row in run(seeds=3)] == [0, 1, 2]
+    with pytest.raises(ValueError, match=r"seeds=\[0\]"):
+        run(seeds=0)
+
+
+def test_the_folder_of_an_earlier_release_opens_and_stays_as_it_is(tmp_path):
+    labels = {"task": DATA.name, "preset": "basic", **QUICK, "seed": 0}
+    stored = json.dumps({"run": labels, "figures": {"error": 0.125, "seconds": 0.5}}, indent=1)
+    (tmp_path / "5d0c1f7be2a4.json").write_text(stored)
+    assert Results.load(tmp_path).rows == [labels | {"error": 0.125, "seconds": 0.5}]
+    [new] = run(folder=tmp_path)
+    assert (tmp_path / "5d0c1f7be2a4.json").read_text() == stored
+    both = Results.load(tmp_path)
+    assert sorted(errors(both)) == [0.125, new["error"]] and both.settings == [*QUICK, "version"]
+
+
+STUCK_SWEEP = """
+import os, threading
+from memnet_nb import make_stories, sweep
+
+def measure(model, data):
+    print(os.getpid(), flush=True)
+    threading.Event().wait(100)
+
+sweep(make_stories("one-fact", n=20), "basic", {"epochs": 1}, seeds=2, n_jobs=2, measure=measure, progress=False)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_sigterm_ends_the_workers():
+    with subprocess.Popen([sys.executable, "-c", STUCK_SWEEP], stdout=subprocess.PIPE) as process:
+        workers = [int(process.stdout.readline()) for _ in range(2)]
+        process.terminate()
+        assert process.wait() == 143
+    for worker in workers:
+        with pytest.raises(ProcessLookupError):
+            os.kill(worker, 0)
 
 
 def test_other_data_settings_or_measures_are_never_served_from_the_store(tmp_path, trained):
