@@ -5,6 +5,8 @@ TESTS ?=
 
 BIN := .venv/bin
 PACKAGING := pyproject.toml settings.ini setup.py constraints.txt
+RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+CHECK_VENV := $(BIN)/python $(RECENT) || { echo ".venv has a Python older than 3.11. Remove it: rm -r .venv" >&2; exit 1; }
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: help setup demo lab test lint export outputs readme check docs preview quarto
@@ -12,15 +14,19 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 help:
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
 
+# An environment that cannot work is never left behind, or make would use it from then on.
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) $(RECENT) || { echo "This needs Python 3.11 or later. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)" >&2; exit 1; }
+	$(PYTHON) -m venv .venv || { rm -f $(BIN)/python*; exit 1; }
 
 .venv/package-installed: $(PACKAGING) | $(BIN)/python
+	@$(CHECK_VENV)
 	@echo "Installing memnet_nb and torch into .venv. The first time, this takes a few minutes."
 	$(INSTALL) .
 	@touch $@
 
 .venv/tools-installed: $(PACKAGING) | $(BIN)/python
+	@$(CHECK_VENV)
 	@echo "Installing memnet_nb, torch and the development tools into .venv. The first time, this takes a few minutes."
 	$(INSTALL) '.[dev]'
 	@touch .venv/package-installed $@

@@ -14,15 +14,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-# %% ../nbs/api/files.ipynb #52e72a27
+# %% ../nbs/api/files.ipynb #63982ea7
 def _check_replaceable(path: Path) -> None:
-    if not path.exists():
+    try:
+        mode = path.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
         return
-    if path.is_dir():
+    if stat.S_ISDIR(mode):
         raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
-    if not path.is_file():
+    if not stat.S_ISREG(mode):
         raise OSError(f"Cannot write {path}: it is a pipe or a device, not a regular file.")
-    if not path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) or not os.access(path, os.W_OK):
+    if not mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) or not os.access(path, os.W_OK):
         raise PermissionError(f"Cannot write {path}: it is read-only. Choose another name, or make it writable.")
 
 # %% ../nbs/api/files.ipynb #03b44708

@@ -18,6 +18,7 @@ from memnet_nb.cli.terminal import creating
 
 MEMNET = shutil.which("memnet", path=sysconfig.get_path("scripts"))
 QUICK = ["--preset", "basic", "--epochs", "1", "--quiet"]
+TOO_LONG = pytest.param("x" * 300, id="too long", marks=pytest.mark.skipif(os.name != "posix", reason="needs POSIX"))
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +120,7 @@ def test_story_text_is_split_in_one_way(memnet, model):
         assert facts == ["Dr. Lee went to the garden.", "Zoë ran to the cellar.", "Bo left.", "Mei sat."]
 
 
-@pytest.mark.parametrize("output", [".", "no/folder/m.safetensors", "taken", pytest.param("x" * 300, id="too long")])
+@pytest.mark.parametrize("output", [".", "no/folder/m.safetensors", "taken", TOO_LONG])
 def test_the_output_is_checked_before_training(memnet, monkeypatch, output):
     Path("taken").touch()
     monkeypatch.setattr(memnet_nb, "train", lambda *_, **__: pytest.fail("training began"))

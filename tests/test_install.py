@@ -53,6 +53,16 @@ def test_demo_runs_when_installed(source, clone, tmp_path):
     assert 'type="range"' in (tmp_path / result["page"]).read_text("utf-8")
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+def test_make_refuses_an_old_python_and_leaves_nothing(tmp_path):
+    need(shutil.which("make"), "install make to test the Makefile")
+    for name in ("Makefile", "pyproject.toml", "settings.ini", "setup.py", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "old.py").write_text("import sys; sys.version_info = (3, 10, 13); exec(sys.argv[2])")
+    done = subprocess.run(["make", f"PYTHON={sys.executable} old.py", "demo"], cwd=tmp_path, capture_output=True)
+    assert done.returncode and b"needs Python 3.11" in done.stderr and not (tmp_path / ".venv").exists()
+
+
 def test_nbdev_export_writes_the_modules(clone):
     shutil.copytree(ROOT / "nbs", clone / "nbs")
     (clone / "memnet_nb/data/text.py").unlink()
