@@ -1,3 +1,6 @@
+from .core.memory import Hop as Hop
+from .core.memory import MemoryModule as MemoryModule
+from .core.memory import reduce_dot as reduce_dot
 from .data.datasets import load_babi as load_babi
 from .data.datasets import load_data as load_data
 from .data.datasets import load_dialog as load_dialog
@@ -12,11 +15,8 @@ from .model.memory import Memory as Memory
 from .model.model import Model as Model
 from .model.model import load as load
 from .model.report import Report as Report
-from .network.memory import Hop as Hop
-from .network.memory import MemoryModule as MemoryModule
-from .network.memory import reduce_dot as reduce_dot
-from .training.loop import train as train
 from .training.sweeps import sweep as sweep
+from .training.train import train as train
 from .views.trace import Trace as Trace
 from .widgets.chat import Chat as Chat
 from .widgets.inspector import Inspector as Inspector

@@ -15,6 +15,7 @@ website:
         href: index.ipynb
       - section: Tutorials
         contents: tutorials/*.ipynb
+      - default_model.ipynb
       - results.ipynb
       - formats.ipynb
       - command_line.ipynb
@@ -23,8 +24,12 @@ website:
         contents:
           - section: Data
             contents: api/data/*.ipynb
-          - section: Network
-            contents: api/network/*.ipynb
+          - section: Core
+            contents: [api/core/memory.ipynb, api/core/stores.ipynb, api/core/network.ipynb, api/core/settings.ipynb, api/core/recipes.ipynb]
+          - section: The slots family
+            contents: [api/slots/encoder.ipynb, api/slots/hop.ipynb, api/slots/answers.ipynb, api/slots/recipe.ipynb]
+          - section: The classic family
+            contents: api/classic/*.ipynb
           - section: Model
             contents: api/model/*.ipynb
           - section: Training

@@ -1,29 +1,35 @@
 """The networks agree, in outputs and gradients, with literal loops over their equations."""
 
+import json
 import math
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-import torch.nn.functional as F
 
-from memnet_nb import Example, MemoryModule, make_stories
-from memnet_nb.data.frames import Frames
-from memnet_nb.data.text import tokenize
+from memnet_nb import Example, MemoryModule, make_dialogs, make_stories
+from memnet_nb.core.recipes import Augmentation
+from memnet_nb.data.batches import make_corpus
+from memnet_nb.data.sentences import SPEAKERS
 from memnet_nb.data.vocabulary import build_vocabulary
-from memnet_nb.network.design import Design
-from memnet_nb.network.settings import choose_settings
-from memnet_nb.training.lessons import Lessons, Noise
+from memnet_nb.families import recipe_of
+from memnet_nb.training.loader import Loader
 
 EXAMPLES = [*make_stories(["two-facts", "yes-no"], n=20).train[::6], Example([], "Where is the milk?", "garden")]
 
 
-def built(preset, restarts, **settings):
+def built(preset, restarts, examples=EXAMPLES, dialog=False, **settings):
     torch.manual_seed(0)
-    design = Design(choose_settings(preset, **settings), build_vocabulary(EXAMPLES), Frames())
-    lessons = Lessons(EXAMPLES, design, np.random.default_rng(0), learn=True)
-    [batch] = lessons.everything(Noise())
-    return design, design.build(restarts).double(), batch
+    recipe = recipe_of(preset)
+    vocabulary = build_vocabulary(examples if dialog else make_stories(["two-facts", "yes-no"], n=100).train)
+    spec = replace(recipe.spec(replace(recipe.presets[preset], **settings), examples, vocabulary), dialog=dialog)
+    network = recipe.build(spec, restarts).double()
+    loader = Loader(examples, spec, np.random.default_rng(0))
+    [(batch, targets)] = loader.batches(np.arange(len(examples)), Augmentation(), network.encoder)
+    return spec, network, batch, targets
 
 
 def assert_same(ours, theirs, parameters):
@@ -45,12 +51,12 @@ def test_the_module_does_the_seven_steps(width):
     assert_same(module(facts, question).contexts[-1], context, [facts, question, *module.parameters()])
 
 
-def literal_classic(design, network, example, restart):
-    settings, numbers, d = design.settings, design.vocabulary.numbering, design.settings.width
-    tables = network.words[restart].split(d, 1)
+def literal_classic(spec, network, example, restart, linear):
+    settings, numbers, d = spec.settings, spec.vocabulary.numbering, spec.settings.width
+    tables = network.encoder.words[restart].split(d, 1)
 
     def sentence(text, table):
-        words, total = tokenize(text), 0
+        words, total = spec.vocabulary.tokens(text), 0
         for j, word in enumerate(words):
             place = [1 + 4 * ((j + 0.5) / len(words) - 0.5) * ((k + 0.5) / d - 0.5) for k in range(d)]
             weights = torch.tensor(place, dtype=torch.double) if settings.encoding == "position" else 1
@@ -59,7 +65,7 @@ def literal_classic(design, network, example, restart):
 
     def memory(table):
         newest = list(reversed(example.facts))[: settings.window]
-        times = torch.zeros(len(newest), d) if settings.preset == "basic" else network.times[restart, table]
+        times = torch.zeros(len(newest), d) if settings.preset == "basic" else network.encoder.times[restart, table]
         return [sentence(fact, table) + times[age] for age, fact in enumerate(newest)]
 
     basic, adjacent = settings.preset == "basic", settings.tying == "adjacent"
@@ -67,7 +73,7 @@ def literal_classic(design, network, example, restart):
     for k, hop in enumerate(network.memory.hops):
         keys, values = map(memory, (0, 0) if basic else (k, k + 1) if adjacent else (1, 2))
         weights = [key @ context for key in keys]
-        if not network.linear:
+        if not linear:
             weights = [
                 score.exp() / (sum(s.exp() for s in weights) + math.exp(3) * settings.nothing_found)
                 for score in weights
@@ -81,8 +87,8 @@ def literal_classic(design, network, example, restart):
         else:
             context = context + read
         context = context.relu() if settings.relu else context
-    answers = tables[-1] if adjacent and not basic else network.answers[restart]
-    return torch.stack([sum(answers[numbers[w]] for w in frame.words) @ context for frame in design.frames.frames])
+    answers = tables[-1] if adjacent and not basic else network.head.answers[restart]
+    return torch.stack([sum(answers[numbers[w]] for w in template.words) @ context for template in spec.templates])
 
 
 @pytest.mark.parametrize(("linear", "training"), [(False, False), (False, True), (True, True)])
@@ -98,47 +104,44 @@ def literal_classic(design, network, example, restart):
     ],
 )
 def test_classic_presets(preset, settings, linear, training):
-    design, network, batch = built(preset, 2, **settings)
-    network.train(training).linear = linear
-    vectors = network.frame_vectors(network.describe(design.frames.frames))
-    ours = network.frame_scores(network(batch).states[-1], vectors)
-    theirs = [torch.stack([literal_classic(design, network, example, r) for example in EXAMPLES]) for r in range(2)]
+    spec, network, batch, targets = built(preset, 2, **settings)
+    ours = network.train(training).objective(batch, targets, linear=linear).losses
+    scores = [torch.stack([literal_classic(spec, network, e, r, linear) for e in EXAMPLES]) for r in range(2)]
+    theirs = -torch.stack(scores).log_softmax(2)[:, range(len(EXAMPLES)), targets.template]
+    assert_same(ours, theirs, network.parameters())
+
+
+def plain_model():
+    """The definitions on the page that states the default model."""
+    cells = json.loads((Path(__file__).parent.parent / "nbs/default_model.ipynb").read_text("utf-8"))["cells"]
+    names = {}
+    exec("\n".join(["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"][:-1]), names)
+    return SimpleNamespace(**names)
+
+
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize("dialog", [False, True])
+def test_the_default_is_the_model_on_its_page(dialog, training):
+    long = Example([f"Ana went to the {place}." for place in ["garden", "office"] * 30], "Where is the milk?", "garden")
+    examples = make_dialogs(6).train[1:7] + make_dialogs(6).train[20:] if dialog else [*EXAMPLES[:-1], long]
+    examples = [example for example in examples if example.facts]
+    plain = plain_model()
+    spec, network, batch, targets = built("slots", 1, examples, dialog, width=8, hops=3)
+    with torch.no_grad():
+        for weights in network.parameters():
+            weights += 0.1 * torch.randn_like(weights)  # no bias stays zero, and no gate stays near its prior
+    weights, vocabulary = dict(network.train(training).named_parameters()), spec.vocabulary
+    theirs, numbering = [], make_corpus(examples, vocabulary).sentences.numbering
+    for example, template, names, legend in zip(examples, targets.template, targets.names, batch.legend):
+        texts = [*example.facts[::-1], example.question]
+        tokens = list(map(numbering.word, legend))
+        *story, question = (plain.look_up(network, text, tokens) for text in texts)
+        speakers = [SPEAKERS[who] for who in example.speakers[::-1]] or [0] * len(story)
+        context, held, _ = plain.run(weights, story, speakers, question, 3, dialog, not training)
+        features = plain.template_features(network)
+        templates, words = plain.answer(weights, context, held, features, template, not training)
+        right = names[names >= 0].tolist()
+        theirs.append(torch.cat([context, -(templates[template] + words[range(len(right)), right].sum())[None]]))
+    state = network(network.encoder(batch)).states[-1]
+    ours = torch.cat([state.context, network.head.loss(state, targets).T], 1)
     assert_same(ours, torch.stack(theirs), network.parameters())
-
-
-def literal_slots(network, batch, row):
-    """The hops of one question, fact by fact and word by word, from the encoder's gists and slot weights."""
-    words, width, count = batch.words, network.settings.width, network.settings.slots
-    gists, weights = network.encoder(words)
-
-    def slots(sentence):
-        each = F.one_hot(words.identity, batch.legend.shape[1])[:, :, None] * weights[:, None]
-        return list(each[words.sentence == sentence].sum(0).T)
-
-    facts = [(gists[sentence], slots(sentence)) for sentence in batch.facts[row] if sentence]
-    context, held, earlier = gists[batch.question[row]], slots(batch.question[row]), []
-    for hop in network.memory.hops:
-        wanted, mix, gate, bias, order = (hop.prior + hop.scale * hop.plan(context[None])[0]).split(hop.sizes)
-        sought = [sum(mix[i * count + s] * vector for i, vector in enumerate(held)) for s in range(count)]
-        powers, hidden = [], 0
-        for age, (gist, slot) in enumerate(facts):
-            score = wanted @ gist + sum(a @ b for a, b in zip(sought, slot)) + bias[0]
-            for k, p in enumerate(earlier):
-                older, newer, again = order[3 * k : 3 * k + 3]
-                score = score + older * sum(p[:age]) + newer * sum(p[age + 1 :]) + again * p[age]
-            hidden = hidden + F.softplus(score)
-            powers.append((score - gate[0].sigmoid() * hidden).exp())
-        p = [power / (sum(powers) + (-gate[0].sigmoid() * hidden).exp()) for power in powers]
-        read = sum((a * gist for a, (gist, _) in zip(p, facts)), context.new_zeros(width))
-        picked = [sum((a * slot[s] for a, (_, slot) in zip(p, facts)), 0 * held[0]) for s in range(count)]
-        zero = context.new_zeros(())
-        clues = [4 * a @ b for a in picked for b in held] + [1 - sum(p, zero), 4 * sum((a * a for a in p), zero)]
-        change = hop.down(F.silu(hop.up(torch.cat([context, read, torch.stack(clues)])[None])))[0]
-        context, held, earlier = F.layer_norm(context + change, [width]), held + picked, [*earlier, p]
-    return context
-
-
-def test_slots():
-    _, network, batch = built("slots", 1, width=8, hops=3)
-    theirs = torch.stack([literal_slots(network, batch, row) for row in range(len(EXAMPLES))])
-    assert_same(network(batch).contexts[-1], theirs, network.parameters())

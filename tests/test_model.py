@@ -65,10 +65,10 @@ def test_no_facts_give_no_nan(model):
 
 
 def test_unknown_words_are_named_and_never_join_the_vocabulary(model):
-    before = dict(model.design.vocabulary.numbering)
+    before = dict(model.spec.vocabulary.numbering)
     assert set(model.ask(["Zoë got the milk.", "Zoë went to Åre."], QUESTION).unknown) == {"Zoë", "Åre"}
     model.evaluate([Example(["Zoë ran."], "Who ran?", "Zoë")])
-    assert model.design.vocabulary.numbering == before
+    assert model.spec.vocabulary.numbering == before
 
 
 def test_test_labels_never_become_answers(model):
@@ -144,7 +144,7 @@ def test_new_words_are_answered_in_the_storys_spelling(slots):
         slots.ask(["Zoë got the astrolabe.", "Zoë went to the ObSérvatory."], "where is the Astrolabe").answer
         == "ObSérvatory"
     )
-    assert slots.evaluate(rename(DATA.test, slots.design.vocabulary.names)).accuracy > 0.98
+    assert slots.evaluate(rename(DATA.test, slots.spec.vocabulary.names)).accuracy > 0.98
 
 
 def test_the_default_abstains_about_what_the_story_never_mentions(slots):

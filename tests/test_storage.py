@@ -71,7 +71,7 @@ def test_foreign_newer_and_missing_files_are_refused(saved):
     with safe_open(saved, "pt") as file:
         metadata = file.metadata()
     other = saved.with_name("other")
-    save_file(load_file(saved), other, metadata | {"format_version": "2"})
+    save_file(load_file(saved), other, metadata | {"format_version": "3"})
     with pytest.raises(ValueError, match="newer than this"):
         load(other)
     save_file({"weight": torch.ones(1)}, other)

@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from memnet_nb import Example, Hop, load_babi, load_dialog, make_dialogs, make_stories, train
-from memnet_nb.training import run
-from memnet_nb.training.loop import prepare
+from memnet_nb.training import trainer
 from memnet_nb.training.optimiser import Optimiser, orthogonalise
+from memnet_nb.training.train import prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore:Training did not reach")
 DATA = make_stories("one-fact", n=200)
@@ -40,7 +40,7 @@ def test_a_seed_repeats_a_run_and_leaves_torch_alone(preset):
 def test_test_data_and_supporting_facts_shape_nothing():
     bare = [Example(e.facts, e.question, e.answer, story=e.story, task=e.task) for e in DATA.train]
     assert weights(quick()).equal(weights(quick(bare, valid=DATA.valid)))
-    assert not quick(valid=[Example(["Zed ran."], "Who?", "Zed")]).design.vocabulary.knows("zed")
+    assert not quick(valid=[Example(["Zed ran."], "Who?", "Zed")]).spec.vocabulary.knows("zed")
 
 
 def test_an_automatic_split_keeps_each_story_on_one_side():
@@ -56,7 +56,7 @@ def test_the_best_check_is_kept_and_the_spread_is_reported():
     wrong = [e for e, right in zip(wrong, DATA.test) if e.answer != right.answer]  # so learning makes validation worse
     model = quick(make_stories("one-fact").train, valid=wrong, preset="paper", epochs=20, restarts=3)
     history = model.history
-    assert history.best.miss == min(check.miss for check in history.checks)
+    assert history.best.score == min(check.score for check in history.checks)
     assert history.best not in history.checks[-3:]
     assert model.evaluate(wrong).accuracy == pytest.approx(history.best.accuracy)
     assert len(history.restarts) == 3 and "best of 3 restarts" in repr(history)
@@ -64,14 +64,14 @@ def test_the_best_check_is_kept_and_the_spread_is_reported():
 
 @pytest.mark.parametrize("preset", ["slots", "paper"])
 def test_an_interruption_keeps_the_best_so_far(preset, monkeypatch):
-    step = run.Run.step
+    step = trainer.Run.step
 
-    def interrupted(self, batch, pace):
+    def interrupted(self, *arguments):
         if self.steps == 30:
             raise KeyboardInterrupt
-        return step(self, batch, pace)
+        return step(self, *arguments)
 
-    monkeypatch.setattr(run.Run, "step", interrupted)
+    monkeypatch.setattr(trainer.Run, "step", interrupted)
     model = train(DATA, preset=preset, progress=False)
     assert model.history.interrupted
     assert model.evaluate(DATA.valid).accuracy == pytest.approx(model.history.best.accuracy)
@@ -118,7 +118,7 @@ def test_every_preset_takes_dialogs(preset):
         (DATA, {"width": 10**6}, "the limit is"),
         (DATA, {"tying": "adjacent"}, "no setting 'tying'"),
         (DATA, {"preset": "paper", "tying": "loose"}, "tying must be one of"),
-        (DATA, {"hop": Hop}, "classic preset"),
+        (DATA, {"preset": "gated", "hop": lambda _: Hop()}, "would replace the gate"),
         (DATA, {"device": "abacus"}, "Cannot use the device"),
         ([Example(["A fact."] * 2001, "Well?", "no")], {}, "the limit is 2,000"),
     ],

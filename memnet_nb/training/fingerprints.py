@@ -102,9 +102,12 @@ def of_value(value: Any) -> str:
 
     return digest(describe(value))
 
-# %% ../../nbs/api/training/fingerprints.ipynb #1c708aa2
+# %% ../../nbs/api/training/fingerprints.ipynb #42c3756d
+_NO_BEARING = {"views", "widgets", "cli", "dev", "_modidx.py"}
+
+
 def of_package() -> str:
     "The fingerprint of the source that trains and scores models, with the presets' defaults in it."
     root = Path(str(files("memnet_nb")))
-    sources = [path for part in ("data", "network", "model", "training") for path in sorted(root.glob(f"{part}/*.py"))]
+    sources = [path for path in sorted(root.rglob("*.py")) if path.relative_to(root).parts[0] not in _NO_BEARING]
     return digest([ast.dump(ast.parse(path.read_bytes())) for path in sources])

@@ -32,8 +32,8 @@ from ..files import replacing
 from ..model.model import Model
 from ..progress import progress_bar
 from . import fingerprints
-from .loop import train
 from .results import Results, Row
+from .train import train
 
 # %% ../../nbs/api/training/sweeps.ipynb #41a28448
 Measure = Callable[[Model, Dataset], Mapping[str, Any]]
