@@ -485,6 +485,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                         'memnet_nb.data.records._chat_of': ('api/data/records.html#_chat_of', 'memnet_nb/data/records.py'),
                                         'memnet_nb.data.records._facts_above': ( 'api/data/records.html#_facts_above',
                                                                                  'memnet_nb/data/records.py'),
+                                        'memnet_nb.data.records._fields': ('api/data/records.html#_fields', 'memnet_nb/data/records.py'),
                                         'memnet_nb.data.records._flattened': ( 'api/data/records.html#_flattened',
                                                                                'memnet_nb/data/records.py'),
                                         'memnet_nb.data.records._ignored': ('api/data/records.html#_ignored', 'memnet_nb/data/records.py'),

@@ -76,7 +76,7 @@ def _story_titles(titles: list[Any], cells: Mapping[Any, list[Any]]) -> list[Any
     with_sentences = [title for title in titles if _holds_sentences(cells[title])]
     return with_sentences or [title for title in titles if not cells[title] or not _holds_names(cells[title])]
 
-# %% ../../nbs/api/data/columns.ipynb #336c0f93
+# %% ../../nbs/api/data/columns.ipynb #ceb0d569
 BOOKKEEPING = {"id", "_id", "index", "title", "version", "schema", "unnamed:_0", "__index_level_0__"}
 
 
@@ -87,7 +87,8 @@ def how_to_name(field: str, title: Any = "TITLE") -> str:
 
 def _check_no_facts(unused: list[Any], cells: Mapping[Any, list[Any]]) -> None:
     for title in unused:
-        if plain(title) in OTHER_NAMES["facts"] or (plain(title) not in BOOKKEEPING and _holds_sentences(cells[title])):
+        prose = _holds_sentences(cells[title]) or any(str(cell).count(" ") > 1 for cell in cells[title])
+        if plain(title) in OTHER_NAMES["facts"] or (prose and plain(title) not in BOOKKEEPING):
             raise ValueError(
                 f"It is not clear whether {title!r:.40} holds the facts. If so, {how_to_name('facts', title)}; "
                 f"if there are none, {how_to_name('facts', None)}."

@@ -32,7 +32,7 @@ def _end_of_first(text: str, name: str) -> int:
             raise ValueError(f"{name}, line {line}: the JSON is nested deeper than the limit of {MAX_NESTING} levels.")
     return end
 
-# %% ../../nbs/api/data/jsonl.ipynb #824951a5
+# %% ../../nbs/api/data/jsonl.ipynb #52c26b9a
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = {}
     for key, value in pairs:
@@ -50,7 +50,9 @@ def _value_at(text: str, position: int) -> tuple[Any, int]:
     try:
         return _DECODER.raw_decode(text, position)
     except json.JSONDecodeError as error:
-        raise ValueError(f"not valid JSON. {error.msg}: line {error.lineno}, column {error.colno}.") from None
+        lax = text.startswith(("}", "]", "/", "#", "'"), error.pos) or "trailing comma" in error.msg
+        hint = " JSON has no comments, single quotes or commas before a closing bracket." * lax
+        raise ValueError(f"not valid JSON. {error.msg}: line {error.lineno}, column {error.colno}.{hint}") from None
 
 # %% ../../nbs/api/data/jsonl.ipynb #13834772
 _GAP = re.compile(r"\s*,?\s*")

@@ -122,21 +122,25 @@ def _inner(record: Record, columns: Columns) -> list[Any] | None:
     shared = {key: value for key, value in record.items() if key not in lists}
     return [shared | dict(item) for item in record[lists[0]]] if lists else None
 
-# %% ../../nbs/api/data/layouts.ipynb #6adfc874
+# %% ../../nbs/api/data/layouts.ipynb #fe43980b
 def flatten(record: Any, columns: Columns) -> Iterator[Record | Example]:
     "The flat records, chats and finished examples that one item of a data set holds."
     if hasattr(record, "_asdict"):
         record = record._asdict()
+    elif hasattr(record, "to_dict"):  # a row of pandas
+        record = record.to_dict()
     if is_list(record):
         items = list(record)
         if items and all(map(is_message, items)):
             record = {"messages": items}
         elif _are_records(items):
             record = {"records": items}
-        elif len(items) == 3:
+        elif len(items) == 3 and (is_list(items[0]) or str(items[1]).endswith(("?", "？", "؟"))):
             record = dict(zip(FIELDS, items))
     if not isinstance(record, Mapping):
         raise TypeError(f"Expected an example with facts, question and answer, not {type(record).__name__}.")
+    if isinstance(messages := record.get("messages"), Mapping):
+        record = {**record, "messages": _rows(messages)}
     if chat_key(record):
         yield record
     elif _is_babi(record.get("story")):

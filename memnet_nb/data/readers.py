@@ -23,9 +23,10 @@ from .spreadsheets import find_header, parse_table
 from .text import answer_key
 from .workbooks import parse_parquet, parse_workbook
 
-# %% ../../nbs/api/data/readers.ipynb #ffb6ed47
+# %% ../../nbs/api/data/readers.ipynb #43750dd7
 FORMATS = ("babi", "dialog", "json", "jsonl", "csv", "tsv")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
+_FENCED = re.compile(r"\A(\s*+)```\w*+(\n.*\n)```\s*+\Z", re.DOTALL)
 
 
 def _format_of(name: str, text: str, columns: Columns) -> str | None:
@@ -36,7 +37,7 @@ def _format_of(name: str, text: str, columns: Columns) -> str | None:
         return "json"
     return None if re.match(r"\s*[0-9]+\s", text) and not find_header(text, columns) else "csv"
 
-# %% ../../nbs/api/data/readers.ipynb #e9bf89bc
+# %% ../../nbs/api/data/readers.ipynb #b006afbb
 def _from_file(
     path: str | os.PathLike[str], format: str | None, columns: Columns, sheet: str | None, task: str | None
 ) -> Iterable[tuple[Place, Example]]:
@@ -46,7 +47,7 @@ def _from_file(
         return from_records(parse_workbook(content, name, columns, sheet), name, columns, table=True)
     if content.startswith(b"PAR1") and b"\0" in content:
         return from_records(parse_parquet(content, name), name, columns)
-    text = decode(content, name)
+    text = _FENCED.sub(r"\1\2", decode(content, name))
     if not text or text.isspace():
         return []
     format = format or _format_of(name, text, columns)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SAMPLE', 'list_in_cell', 'from_records']
 
-# %% ../../nbs/api/data/records.ipynb #ccf4aa1c
+# %% ../../nbs/api/data/records.ipynb #5defdaea
 import ast
 import json
 import numbers
@@ -20,6 +20,7 @@ from .chats import CHAT_FIELDS, chat_key, from_chat, is_message
 from .columns import BOOKKEEPING, Columns, choose_columns, plain
 from .examples import Example, is_list, is_missing, located
 from .layouts import Record, flatten
+from .prose import join_tokens
 from .sources import Place
 
 # %% ../../nbs/api/data/records.ipynb #98130d94
@@ -122,7 +123,17 @@ def _ignored(record: Record, used: Iterable[Any]) -> list[Any]:
     unknown = {key: value for key, value in record.items() if plain(key) not in known}
     return [key for key, value in unknown.items() if (len(value) if is_list(value) else not is_missing(value))]
 
-# %% ../../nbs/api/data/records.ipynb #24ec7273
+# %% ../../nbs/api/data/records.ipynb #f030528d
+def _fields(record: Record, titles: dict[str, Any], table: bool) -> dict[str, Any]:
+    "The arguments of an `Example`."
+    fields = {"facts": ()} | {field: _cell(field, record[title], table) for field, title in titles.items()}
+    if is_list(fields["question"]) and is_list(fields["facts"]):
+        facts = fields["facts"] = list(fields["facts"])
+        if facts and all(isinstance(fact, str) and " " not in fact for fact in facts):
+            fields["facts"] = join_tokens(facts)
+    return fields
+
+# %% ../../nbs/api/data/records.ipynb #e71b78bc
 def from_records(
     found: Iterable[tuple[Place, Any]],
     name: str | None,  # of the file, for messages
@@ -136,25 +147,25 @@ def from_records(
     filled = []
     above: dict[str, Any] = {}
     for place, record in records:
+        if isinstance(record, Example):
+            yield place, record
+            continue
+        chosen = None if chat_key(record) else titles[tuple(record)]
         with located(_where(name, place)):
-            if isinstance(record, Example):
-                examples = [record]
-            elif chat_key(record):
+            if chosen is None:
                 examples = from_chat(record)
-                ignored |= dict.fromkeys(_ignored(record, CHAT_FIELDS) if name else ())
             else:
-                chosen = titles[tuple(record)]
-                fields = {field: _cell(field, record[title], table) for field, title in chosen.items()}
-                if is_missing(fields.setdefault("facts", ())):
+                fields = _fields(record, chosen, table)
+                if is_missing(fields["facts"]):
                     fields = _facts_above(fields, above if table else {})
                     filled.append(_where(name, place))
                 above = fields
                 examples = [Example(**fields)]
-                ignored |= dict.fromkeys(_ignored(record, chosen.values()) if name else ())
+        if name:
+            ignored |= dict.fromkeys(_ignored(record, chosen.values() if chosen else CHAT_FIELDS))
         yield from ((place, example) for example in examples)
     if filled:
-        warnings.warn(
-            f"{filled[0]}: the facts are empty, so those above were used ({len(filled):,} in all).", stacklevel=2
-        )
+        message = f"{filled[0]}: the facts are empty, so those above were used ({len(filled):,} rows in all)."
+        warnings.warn(message, stacklevel=2)
     if ignored:
         warnings.warn(f"{name}: ignored {list(ignored)!r:.200}, since examples have no such field.", stacklevel=2)

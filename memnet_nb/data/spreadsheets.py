@@ -172,11 +172,11 @@ def _markdown_rows(lines: list[str], header: Header, name: str) -> Iterator[tupl
             cells = re.split(r"(?<!\\)\|", line)
             yield on_line(number), [re.sub(r"<br ?/?>", "\n", cell).replace("\\|", "|") for cell in cells]
 
-# %% ../../nbs/api/data/spreadsheets.ipynb #56ff3fc0
+# %% ../../nbs/api/data/spreadsheets.ipynb #542fa458
 def no_header(first: str, columns: Columns) -> str:
     "What to say of a table that begins with `first` and has no header."
     wanted = ", ".join(str(title) for field in FIELDS[:3] if (title := columns.get(field, field)) is not None)
-    return f"found no header with the columns {wanted}: {first[:80]!r}. For other titles, {how_to_name('question')}."
+    return f"found no header with the columns {wanted}: {first[:80]!r}. To name each, {how_to_name('answer')}."
 
 
 def parse_table(text: str, name: str, columns: Columns) -> list[tuple[Place, Any]]:

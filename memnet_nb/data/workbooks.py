@@ -15,7 +15,7 @@ from .columns import Columns
 from .sources import Place, check_size
 from .spreadsheets import HEADER_ROWS, as_records, best_header, no_header, warn_of_rows_above
 
-# %% ../../nbs/api/data/workbooks.ipynb #5df95b0e
+# %% ../../nbs/api/data/workbooks.ipynb #e667f4cc
 MAX_CELLS = 20_000_000  # in the rectangle from A1 to a sheet's last cell
 
 
@@ -49,7 +49,7 @@ def _sheets(content: bytes, name: str, wanted: str | None) -> dict[str, list[lis
             title: _cells(book.get_sheet_by_name(title, load_merged_cells=merged), merged, name) for title in titles
         }
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(f"{name} cannot be read as a workbook ({error}); unpack it, or save it again.") from None
+        raise ValueError(f"{name} cannot be read as a workbook ({error}); save its table as .xlsx or CSV.") from None
 
 # %% ../../nbs/api/data/workbooks.ipynb #e18c22d2
 def parse_workbook(content: bytes, name: str, columns: Columns, sheet: str | None = None) -> list[tuple[Place, Any]]:
