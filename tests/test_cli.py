@@ -73,6 +73,12 @@ def test_train_on_a_file(memnet, stories):
     assert load("m.safetensors").evaluate(stories.test).accuracy > 0.95
 
 
+def test_training_accuracy_is_not_called_validation(memnet):
+    Path("one.csv").write_text("facts,question,answer\nMei went home.,Where is Mei?,home\n")
+    result = json.loads(memnet("train", "one.csv", "-o", "m.safetensors", *QUICK, "--json").out)
+    assert (result["validation_accuracy"], result["validation_questions"]) == (None, 0)
+
+
 def test_poor_training_is_a_one_line_warning(memnet):
     [line] = memnet("train", "stories:three-facts", "-o", "m.safetensors", *QUICK).err.splitlines()
     assert line.startswith("memnet: warning:")
@@ -103,7 +109,7 @@ def test_interrupted_training_keeps_the_old_file(memnet, model, monkeypatch, com
 
 def test_a_piped_file_with_its_own_column_names(memnet, model):
     sheet = "Log;Asked;Place\nZoë went to the garden.;Where is Zoë?;garden\n"
-    assert "--column question=" in memnet("eval", model, "-", stdin=sheet, code=1).err
+    assert "--column answer=" in memnet("eval", model, "-", stdin=sheet, code=1).err
     names = ["--column", "facts=Log", "--column", "question=Asked", "--column", "answer=Place"]
     assert json.loads(memnet("eval", model, "-", *names, "--json", stdin=sheet).out)["accuracy"] == 1
 
@@ -166,6 +172,7 @@ def test_ask_says_when_no_fact_supports_an_answer(memnet, model):
     result = json.loads(memnet("ask", model, "Where is Omar?", "--fact", "Mary went to the garden.", "--json").out)
     assert (result["answer"], result["supported"]) == (None, False)
     trace = load(model).ask("Mary went to the garden.", "Where is Omar?")
+    assert trace.reason
     assert (result["reason"], result["guess"]) == (trace.reason, trace.guess)
 
 

@@ -34,7 +34,7 @@ def _facts(args: Namespace) -> list[str]:
     texts = [read_text(args.story) if args.story else "", *args.fact]
     return [fact for text in texts for fact in as_facts(text)]
 
-# %% ../../nbs/api/cli/commands.ipynb #2ef56348
+# %% ../../nbs/api/cli/commands.ipynb #0361c85b
 def run_train(args: Namespace) -> None:
     """Train a model and save it."""
     given = {name: getattr(args, name) for name in ("preset", "hops", "epochs", "restarts", "seed", "device")}
@@ -50,7 +50,8 @@ def run_train(args: Namespace) -> None:
         "model": args.output,
         "preset": model.preset,
         "hops": model.hops,
-        "validation_accuracy": model.history.accuracy,
+        "validation_accuracy": model.history.accuracy if model.history.questions else None,
+        "validation_questions": model.history.questions,
         "solved": model.history.solved,
         "seconds": model.history.seconds,
     }

@@ -122,7 +122,7 @@ def _inner(record: Record, columns: Columns) -> list[Any] | None:
     shared = {key: value for key, value in record.items() if key not in lists}
     return [shared | dict(item) for item in record[lists[0]]] if lists else None
 
-# %% ../../nbs/api/data/layouts.ipynb #fe43980b
+# %% ../../nbs/api/data/layouts.ipynb #f3cc3fec
 def flatten(record: Any, columns: Columns) -> Iterator[Record | Example]:
     "The flat records, chats and finished examples that one item of a data set holds."
     if hasattr(record, "_asdict"):
@@ -151,7 +151,8 @@ def flatten(record: Any, columns: Columns) -> Iterator[Record | Example]:
         for item in inner:
             yield from flatten(item, columns)
     else:
-        answers = record.get("answers")
-        if _are_records(answers) or (isinstance(answers, Mapping) and is_list(answers.get("text"))):
+        answers: Any = record.get("answers")
+        first = answers[0] if _are_records(answers) else answers
+        if isinstance(first, Mapping) and "text" in first:
             record = {**record, "answers": _first_answer(answers)}
         yield _hotpot(record) if _paragraphs(record.get("context")) else record

@@ -37,11 +37,11 @@ def _format_of(name: str, text: str, columns: Columns) -> str | None:
         return "json"
     return None if re.match(r"\s*[0-9]+\s", text) and not find_header(text, columns) else "csv"
 
-# %% ../../nbs/api/data/readers.ipynb #b006afbb
+# %% ../../nbs/api/data/readers.ipynb #6e2527d9
 def _from_file(
     path: str | os.PathLike[str], format: str | None, columns: Columns, sheet: str | None, task: str | None
 ) -> Iterable[tuple[Place, Example]]:
-    name = str(path)
+    name = "Standard input" if path == "-" else str(path)
     content = read_bytes(path)
     if content.startswith(_WORKBOOK):
         return from_records(parse_workbook(content, name, columns, sheet), name, columns, table=True)
