@@ -20,6 +20,29 @@ IN_VIEW = """reply => {
     const own = reply.getBoundingClientRect(), box = reply.closest('.mn-chat').getBoundingClientRect();
     return own.top >= box.top && own.bottom <= box.bottom;
 }"""
+# The texts whose contrast with all that is painted behind them is below 4.5, the least that WCAG accepts.
+FAINT_TEXTS = """() => {
+    const pen = new OffscreenCanvas(1, 1).getContext('2d', {willReadFrequently: true}), mixes = {}, faint = new Set();
+    const paint = (fillStyle, globalAlpha) => Object.assign(pen, {fillStyle, globalAlpha}).fillRect(0, 0, 1, 1);
+    const mix = (under, over, opacity = 1) => mixes[[under, over, opacity]] ??= (
+        paint(`rgb(${under})`, 1), paint(over, opacity), [...pen.getImageData(0, 0, 1, 1).data.slice(0, 3)]);
+    const light = rgb => [0.2126, 0.7152, 0.0722].reduce(
+        (sum, share, channel) => sum + share * ((rgb[channel] / 255 + 0.055) / 1.055) ** 2.4, 0.05);
+    const visit = (element, behind, opacity) => {
+        const style = getComputedStyle(element);
+        if (style.display == 'none' || style.fontSize == '0px') return;
+        behind = mix(behind, style.backgroundColor);
+        opacity *= style.opacity;
+        const contrast = light(mix(behind, style.color, opacity)) / light(behind);
+        const hasText = [...element.childNodes].some(node => node.nodeType == Node.TEXT_NODE && node.data.trim());
+        if (hasText && Math.max(contrast, 1 / contrast) < 4.5) faint.add(`${element.tagName}.${element.className}`);
+        for (const child of element.children) visit(child, behind, opacity);
+    };
+    document.getAnimations().forEach(transition => transition.finish());
+    const canvas = matchMedia('(prefers-color-scheme: dark)').matches ? [18, 18, 18] : [255, 255, 255];
+    visit(document.documentElement, canvas, 1);
+    return [...faint];
+}"""
 BLANK = "rgba(0, 0, 0, 0)"
 
 
@@ -211,6 +234,7 @@ def test_saved_file(page, tmp_path, theme):
     expect(view.locator(".mn-question:visible")).to_have_text(AWKWARD)
     expect(view.locator("th .mn-now:visible")).to_have_text("2")
     expect(view).to_have_css("color", "rgb(0, 0, 0)" if theme == "light" else "rgb(255, 255, 255)")
+    assert page.evaluate(FAINT_TEXTS) == []
 
 
 def test_play_moves_only_its_own_view(page):
@@ -231,4 +255,27 @@ def test_docs_site(page, site_url, name):
 
 def test_text_stays_text_in_the_docs_site(page, site_url):
     page.goto(f"{site_url}/api/views/trace.html")
-    expect(page.locator("td.mn-fact").last).to_have_text("<script>alert(1)</script> <SILENCE> $5 or $6")
+    expect(page.locator("td.mn-fact", has_text="alert")).to_have_text("<script>alert(1)</script> <SILENCE> $5 or $6")
+
+
+def test_every_page_is_readable_in_both_themes_and_fits_a_phone(page, site, site_url):
+    page.set_viewport_size({"width": 360, "height": 700})
+    flaws = []
+    for name in (path.relative_to(site).as_posix() for path in site.rglob("*.html")):
+        page.goto(f"{site_url}/{name}")
+        page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+        if page.evaluate("document.documentElement.scrollWidth") > 360:
+            flaws.append(f"{name} scrolls sideways")
+        for theme in ("dark", "light"):
+            page.emulate_media(color_scheme=theme)
+            page.wait_for_function(f"document.body.classList.contains('quarto-{theme}')")
+            flaws += [f"{name}, {theme}: {text}" for text in page.evaluate(FAINT_TEXTS)]
+    assert flaws == []
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_sidebars_are_readable(page, site_url, theme):
+    page.emulate_media(color_scheme=theme)
+    page.goto(f"{site_url}/api/index.html")
+    expect(page.locator("#TOC")).to_be_visible()
+    assert page.evaluate(FAINT_TEXTS) == []

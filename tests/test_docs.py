@@ -1,20 +1,24 @@
-"""The README's code runs, and neither it nor the site has a broken link."""
+"""The README's code runs, the reference is complete, and no page or notebook has a broken link."""
 
 import json
 import re
+import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import nbformat
 import pytest
 
 import memnet_nb
 from memnet_nb.cli.main import main
 
 ROOT = Path(__file__).parent.parent
+TUTORIALS = sorted(ROOT.glob("nbs/tutorials/*.ipynb"))
 
 
 def code_blocks(language, name="README.md"):
@@ -51,7 +55,61 @@ def test_readme_links():
     headings = {"#" + title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", readme, re.M)}
     links = {link for link in re.findall(r'(?:\]\(|src=")([^)"]+)', readme) if not urlsplit(link).scheme}
     assert [link for link in links - headings if not (ROOT / link).is_file()] == []
-    assert {path.relative_to(ROOT).as_posix() for path in ROOT.glob("nbs/tutorials/*.ipynb")} <= links
+    assert {path.relative_to(ROOT).as_posix() for path in TUTORIALS} <= links
+
+
+def test_make_lab_serves_all_that_the_tutorials_link_to():
+    command = re.search(r"jupyter lab --ServerApp.root_dir=(\S+)", (ROOT / "Makefile").read_text("utf-8"))
+    served = (ROOT / command[1]).resolve()
+    targets = {
+        (path.parent / urlsplit(link).path).resolve()
+        for path in TUTORIALS
+        for cell in nbformat.read(path, 4).cells
+        for link in re.findall(r"\]\(([^):#]+)[)#]", cell.source)
+        if cell.cell_type == "markdown"
+    }
+    assert targets and [target for target in targets if not (target.is_file() and served in target.parents)] == []
+
+
+def test_a_cell_of_the_first_tutorial_can_be_run_twice():
+    names = {}
+    for cell in nbformat.read(TUTORIALS[0], 4).cells:
+        if "= train(" in cell.source:
+            break
+        if cell.cell_type == "code":
+            exec(f"{cell.source}\n{cell.source}\ndraw = print", names)  # the pictures are slow, and change nothing
+    assert names["last_context"].tolist() == pytest.approx(names["steps"].contexts[-1].tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "path", [each for each in TUTORIALS if "Solution" in each.read_text("utf-8")], ids=lambda path: path.stem
+)
+def test_solutions_are_folded_and_give_nothing_away(path):
+    cells = nbformat.read(path, 4).cells
+    exercises = "".join(cell.source + "\n" for cell in cells).partition("## Exercises")[2]
+    solutions = [cell for cell in cells if cell.source.startswith('#| code-summary: "Solution')]
+    assert len(solutions) == len(re.findall(r"^\d+\. ", exercises, re.M))
+    for cell in solutions:
+        assert "#| code-fold: true" in cell.source and cell.metadata.jupyter.source_hidden
+        assert "assert " in cell.source and cell.outputs == []
+
+
+def test_notebooks_are_stored_as_nbdev_clean_leaves_them(tmp_path):
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    copy = shutil.copytree(ROOT / "nbs", tmp_path / "nbs", ignore=shutil.ignore_patterns(".*"))
+    subprocess.run([Path(sys.executable).with_name("nbdev-clean")], cwd=tmp_path, check=True)
+    names = [path.relative_to(copy) for path in copy.rglob("*.ipynb")]
+    assert (
+        names
+        and [name for name in names if (copy / name).read_text("utf-8") != (ROOT / "nbs" / name).read_text("utf-8")]
+        == []
+    )
+
+
+def test_reference_says_which_presets_take_a_setting(capsys):
+    runpy.run_path(ROOT / "nbs/api/index.qmd.py")
+    meanings = dict(re.findall(r"^`(\w+)` .*\n: (.*)", capsys.readouterr().out.split("### ")[2], re.M))
+    assert meanings["seeking"].endswith("*Only `slots`.*") and meanings["rate"].endswith("*All presets.*")
 
 
 class Page(HTMLParser):
@@ -100,7 +158,9 @@ def test_front_page_leads_to_every_notebook(site, pages):
 
 
 def test_reference_has_every_public_name(site, pages):
-    assert {name.lower() for name in memnet_nb.__all__} <= pages[(site / "api/index.html").resolve()].anchors
+    assert {*map(str.lower, memnet_nb.__all__), "model.ask", "trace.top"} <= pages[
+        (site / "api/index.html").resolve()
+    ].anchors
 
 
 def test_text_under_a_title_reaches_the_page(site):

@@ -186,6 +186,15 @@ def test_the_list_of_facts_follows_the_question(models):
         assert fact in [value for _, value in editor.fact.options]
 
 
+def test_a_page_saved_without_examples_holds_no_training_story(tmp_path):
+    private = [
+        replace(each, facts=[f"Card {number}4111 was used.", *each.facts]) for number, each in enumerate(DATA.train)
+    ]
+    model = train(private, epochs=1, restarts=1, progress=False)
+    page = Inspector(model).save_html(tmp_path / "page.html").read_text("utf-8")
+    assert model.sample.question in page and "4111" not in page
+
+
 def test_compared_models_can_be_named(models):
     inspector = Inspector({"<before>": models["basic"], "after": models["basic"]}, STORY)
     assert "&lt;before&gt; (basic" in screen(inspector) and "after (basic" in screen(inspector)

@@ -92,7 +92,7 @@ class Turn:
     def __str__(self) -> str:
         return f"{self.speaker:>9}: {self.text}" + (f" ({self.reason})" if self.reason else "")
 
-# %% ../../nbs/api/model/conversation.ipynb #9fd47a6f
+# %% ../../nbs/api/model/conversation.ipynb #45dbc048
 class Conversation:
     """A running exchange with a model. Its `turns` are what was said, and its `traces` explain each reply."""
 
@@ -100,9 +100,11 @@ class Conversation:
         self,
         model: "Model",  # trained on dialogs, or on stories
         candidates: Sequence[str] | None = None,  # the replies to choose from; by default the model's own
+        abstain: bool = True,  # false makes the bot reply with its best guess when it did not understand
     ) -> None:
         self.model = model
         self.candidates = candidates
+        self.abstain = abstain
         self.followers: list[Callable[[], None]] = []
         self.restart()
 
@@ -128,7 +130,7 @@ class Conversation:
     ) -> str | None:
         """The reply to `text`. It is `None` if the bot did not understand, and the bot then forgets the message."""
         message = text.strip() or SILENCE
-        options: dict[str, Any] = {"candidates": self.candidates}
+        options: dict[str, Any] = {"candidates": self.candidates, "abstain": self.abstain}
         trace = self.memory.ask(message, **options)
         if not text.strip() and SILENCE in trace.unknown:
             raise ValueError("Type a message: this model was not trained on turns in which the user is silent.")

@@ -8,12 +8,12 @@ __all__ = ['STYLE', 'ROOT_CLASSES', 'STYLED_ONLY', 'shade']
 # %% ../../nbs/api/views/style.ipynb #1592db06
 import re
 
-# %% ../../nbs/api/views/style.ipynb #f667bbcd
+# %% ../../nbs/api/views/style.ipynb #c43f736c
 _BASE = """
   --blue: #3b82f6; --orange: #e8890c;
   --line: color-mix(in srgb, currentColor 16%, transparent);
   --wash: color-mix(in srgb, currentColor 5%, transparent);
-  --soft: color-mix(in srgb, currentColor 78%, transparent);
+  --soft: color-mix(in srgb, currentColor 80%, transparent);
   font: 14px/1.4 system-ui, sans-serif; font-variant-numeric: tabular-nums; text-align: left;
   max-width: 1280px; margin: 4px 0 12px; overflow-wrap: anywhere;
   :where(table, thead, tbody, tr, th, td, svg, label) {
@@ -71,7 +71,7 @@ _CARD = """
   .mn-body { display: flex; flex-wrap: wrap; gap: 14px 22px; padding: 10px 14px 14px; }
 """
 
-# %% ../../nbs/api/views/style.ipynb #042eacc0
+# %% ../../nbs/api/views/style.ipynb #78bd488f
 _STORY = """
   .mn-story { flex: 3 1 520px; min-width: 0; overflow-x: auto; container-type: inline-size; }
   @container (max-width: 510px) { .mn-story .mn-meter, & th .mn-badge { display: none !important; } }
@@ -80,7 +80,7 @@ _STORY = """
   & th { font-size: 12px; color: var(--soft); vertical-align: bottom; }
   .mn-fact { width: auto; min-width: 130px; white-space: normal; }
   .mn-number { text-align: right; font-size: 12px; border-radius: 5px 0 0 5px; }
-  .mn-star { color: color-mix(in srgb, var(--orange) 80%, currentColor); }
+  .mn-star { color: color-mix(in srgb, var(--orange) 45%, currentColor); }
   .mn-aside .mn-fact { font-style: italic; color: var(--soft); }
   .mn-unread .mn-fact > span { text-decoration: line-through; color: var(--soft); }
   .mn-meter {

@@ -55,7 +55,7 @@ def heat_map(record: Record, ax: "Axes | None" = None, max_rows: int = MAX_ROWS)
     ax.set_title("\n".join(title).strip(), loc="left", size="medium", weight="bold", parse_math=False, usetex=False)
     return ax
 
-# %% ../../nbs/api/views/trace.ipynb #cb9e8d45
+# %% ../../nbs/api/views/trace.ipynb #333b83dc
 MOST_RANKED = 100  # how many answers a trace keeps; a bot may have thousands of replies
 
 
@@ -82,7 +82,7 @@ class Trace(Record):
     def plot(
         self,
         ax: "Axes | None" = None,  # where to draw; by default a new figure that fits the story
-        max_rows: int = MAX_ROWS,  # a longer story is folded
+        max_rows: int = MAX_ROWS,  # a story of more facts than this is folded
     ) -> "Axes":
         """Draw a heat map of facts by hops."""
 
@@ -91,7 +91,7 @@ class Trace(Record):
     def save_html(
         self,
         path: str | PathLike[str],  # the file to write
-        max_rows: int = MAX_ROWS,  # a longer story is folded
+        max_rows: int = MAX_ROWS,  # a story of more facts than this is folded
     ) -> Path:
         """Write one self-contained page with a working hop slider."""
         return save_page(path, with_sliders([cards(self, max_rows=max_rows)]), self.question or "Attention")
