@@ -99,11 +99,8 @@ def test_notebooks_are_stored_as_nbdev_clean_leaves_them(tmp_path):
     copy = shutil.copytree(ROOT / "nbs", tmp_path / "nbs", ignore=shutil.ignore_patterns(".*"))
     subprocess.run([Path(sys.executable).with_name("nbdev-clean")], cwd=tmp_path, check=True)
     names = [path.relative_to(copy) for path in copy.rglob("*.ipynb")]
-    assert (
-        names
-        and [name for name in names if (copy / name).read_text("utf-8") != (ROOT / "nbs" / name).read_text("utf-8")]
-        == []
-    )
+    changed = [name for name in names if (copy / name).read_text("utf-8") != (ROOT / "nbs" / name).read_text("utf-8")]
+    assert names and changed == []
 
 
 def test_reference_says_which_presets_take_a_setting(capsys):
@@ -158,9 +155,8 @@ def test_front_page_leads_to_every_notebook(site, pages):
 
 
 def test_reference_has_every_public_name(site, pages):
-    assert {*map(str.lower, memnet_nb.__all__), "model.ask", "trace.top"} <= pages[
-        (site / "api/index.html").resolve()
-    ].anchors
+    anchors = pages[(site / "api/index.html").resolve()].anchors
+    assert {*map(str.lower, memnet_nb.__all__), "model.ask", "trace.top"} <= anchors
 
 
 def test_text_under_a_title_reaches_the_page(site):

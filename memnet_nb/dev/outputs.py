@@ -13,14 +13,14 @@ from pathlib import Path
 
 from ..files import replacing
 
-# %% ../../nbs/api/dev/outputs.ipynb #0d7e7df1
+# %% ../../nbs/api/dev/outputs.ipynb #6e92689b
 def export() -> None:
     """Run `nbdev-export` with this command's arguments."""
     if find_spec("nbdev") is None:
         sys.exit('nbdev_export needs nbdev. In your clone of memnet_nb, run: pip install -e ".[dev]"')
-    from nbdev.doclinks import nbdev_export
+    from nbdev.doclinks import nbdev_export as command  # nbdev-test skips a cell that calls it by its own name
 
-    nbdev_export()
+    command()
 
 # %% ../../nbs/api/dev/outputs.ipynb #3815d4e6
 WIDGET = "application/vnd.jupyter.widget-view+json"

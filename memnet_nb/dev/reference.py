@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from fastcore.xtras import fenced
 from nbdev.doclinks import NbdevLookup
 
-# %% ../../nbs/api/dev/reference.ipynb #6436a222
+# %% ../../nbs/api/dev/reference.ipynb #e36753d9
 class Argument(NamedTuple):
     """A parameter of a function, or a field of a class."""
 
@@ -40,7 +40,7 @@ def written(definition: Any) -> dict[str, Argument]:
     for node in tree.body if inspect.isclass(definition) else ast.walk(tree.args):
         if isinstance(node, ast.arg | ast.AnnAssign) and node.annotation:
             name = node.arg if isinstance(node, ast.arg) else ast.unparse(node.target)
-            annotation = ast.unparse(node.annotation).replace("'", "")  # a type may stand in quotes
+            annotation = ast.unparse(node.annotation).strip("'")  # a type may stand in quotes
             lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
             found[name] = Argument(name, annotation, " ".join(comments[line] for line in lines if line in comments))
     return found

@@ -43,7 +43,7 @@ _CONTROLS = """
   }
 """
 
-# %% ../../nbs/api/views/style.ipynb #29057b6d
+# %% ../../nbs/api/views/style.ipynb #d545e8be
 _CARD = """
   .mn-pair { display: flex; flex-wrap: wrap; gap: 12px; align-items: flex-start; }
   .mn-card { flex: 1 1 400px; min-width: 0; border: 1px solid var(--line); border-radius: 10px; overflow: hidden; }
@@ -63,7 +63,7 @@ _CARD = """
   .mn-good { --tint: #10a37f; }
   .mn-bad { --tint: var(--orange); }
   .mn-word { --tint: var(--blue); }
-  .mn-long { display: inline-block; vertical-align: top; }
+  .mn-long { display: inline-block; vertical-align: top; text-decoration: inherit; }
   .mn-long > summary { display: block; cursor: pointer; margin: 0; color: inherit; }
   .mn-long > summary::after { content: " show all"; font-size: 12px; font-weight: 700; }
   .mn-long[open] > summary::after { content: "show less"; }
@@ -71,7 +71,7 @@ _CARD = """
   .mn-body { display: flex; flex-wrap: wrap; gap: 14px 22px; padding: 10px 14px 14px; }
 """
 
-# %% ../../nbs/api/views/style.ipynb #78bd488f
+# %% ../../nbs/api/views/style.ipynb #a7df46ab
 _STORY = """
   .mn-story { flex: 3 1 520px; min-width: 0; overflow-x: auto; container-type: inline-size; }
   @container (max-width: 510px) { .mn-story .mn-meter, & th .mn-badge { display: none !important; } }
@@ -79,8 +79,9 @@ _STORY = """
   & th, & td { padding: 3px 5px; vertical-align: middle; white-space: nowrap; width: 1%; max-width: none; }
   & th { font-size: 12px; color: var(--soft); vertical-align: bottom; }
   .mn-fact { width: auto; min-width: 130px; white-space: normal; }
+  @container (max-width: 380px) { .mn-hops { display: none; } .mn-fact { min-width: 90px; } }
   .mn-number { text-align: right; font-size: 12px; border-radius: 5px 0 0 5px; }
-  .mn-star { color: color-mix(in srgb, var(--orange) 45%, currentColor); }
+  .mn-star { color: color-mix(in srgb, var(--orange) 35%, currentColor); }
   .mn-aside .mn-fact { font-style: italic; color: var(--soft); }
   .mn-unread .mn-fact > span { text-decoration: line-through; color: var(--soft); }
   .mn-meter {
