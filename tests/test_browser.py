@@ -269,6 +269,7 @@ def test_every_page_is_readable_in_both_themes_and_fits_a_phone(page, site, site
         for theme in ("dark", "light"):
             page.emulate_media(color_scheme=theme)
             page.wait_for_function(f"document.body.classList.contains('quarto-{theme}')")
+            page.wait_for_function("[...document.querySelectorAll('link[rel=stylesheet]')].every(link => link.sheet)")
             flaws += [f"{name}, {theme}: {text}" for text in page.evaluate(FAINT_TEXTS)]
     assert flaws == []
 
