@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pydoc_data.topics import topics
 
 from memnet_nb import Example, Model
-from memnet_nb.data.text import split_sentences
+from memnet_nb.data.prose import split_sentences
 
 VERBS = ["moved to", "went to", "went back to", "journeyed to", "travelled to"]
 PLACES = ["bathroom", "bedroom", "garden", "hallway", "kitchen", "office"]

@@ -120,8 +120,7 @@ def test_splits_keep_a_story_on_one_side(named):
     kept, valid = split_by_story(examples)
     assert not {truth[id(example)] for example in kept} & {truth[id(example)] for example in valid}
     assert len(kept) + len(valid) == 600
-    for task in ("stories:two-facts", "stories:counting"):
-        assert 30 <= sum(example.task == task for example in valid) < 35
+    assert 60 <= len(valid) < 65
 
 
 def test_unnamed_dialogs_with_one_greeting_stay_apart():

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memnet_nb.data.text import fold, same_answer, split_words, tokenize
+from memnet_nb.data.text import WORDS, fold, same_answer, split_words, tokenize
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,13 @@ from memnet_nb.data.text import fold, same_answer, split_words, tokenize
         ("ذَهَبَ أحمد؟", "ذَهَبَ أحمد"),
         ("<SILENCE> is not silence", "<silence> is not silence"),
         ("milk,apple n,w", "milk apple n w"),
-        ("-5, −2.50 and .5 on pages 3-4.", "-5 -2.50 and .5 on pages 3 4"),
+        ("-5, −2.50 and .5 on pages 3-4.", "-5 -2.50 and .5 on pages 3-4"),
+        ("C, C++ and C# got A+ and A- for 3/4", "c c++ and c# got a+ and a- for 3/4"),
+        ("well-known -- or not", "well known or not"),
+        ("I 👍🏽 it, 👎 $5", "i 👍🏽 it 👎 $ 5"),
+        ("玛丽去了Oslo。", "玛 丽 去 了 oslo"),
+        ("ไปที่", "ไ ป ที่"),
+        ("철수가 갔다", "철수가 갔다"),
         ("?!", ""),
     ],
 )
@@ -28,7 +34,12 @@ def test_exact_tokens(text, tokens):
     assert tokenize(text) == tuple(tokens.split())
 
 
-@given(st.text() | st.text("a1 .-'<>_é\u0301"))
+@given(st.text("aB1 .-'<>_+#/$%&=|~^`:"))
+def test_ascii_is_cut_as_any_other_text(text):
+    assert split_words(text) == WORDS.split(text)
+
+
+@given(st.text() | st.text("a1 .-'<>_é\u0301+#/丽"))
 def test_words_line_up_with_tokens(text):
     pieces = split_words(text)
     assert "".join(pieces) == text

@@ -95,7 +95,7 @@ def test_a_solved_task_stops_early():
 def test_tiny_data_trains(preset):
     same = [Example([f"Fact {i}."], "Well?", "fine") for i in range(20)]
     assert quick(same, preset=preset).predict(same[:1]) == ["fine"]
-    with pytest.warns(UserWarning, match="only one story"):
+    with pytest.warns(UserWarning, match="not validated"):
         assert quick([Example([], "?", "!")], preset=preset).ask([], "?").answer == "!"
 
 
@@ -103,7 +103,7 @@ def test_tiny_data_trains(preset):
 def test_every_preset_takes_dialogs(preset):
     data = make_dialogs(20)
     model = quick(data, preset=preset)
-    assert model.dialog and set(model.predict(data.test_oov)) <= set(data.candidates)
+    assert model.dialog and set(model.predict(data.test_oov, abstain=False)) <= set(data.candidates)
 
 
 @pytest.mark.parametrize(

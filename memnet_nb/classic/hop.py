@@ -116,12 +116,12 @@ class BagAnswers(AnswerHead):
         probability, option = (part.cpu().numpy() for part in best(shares, k))
         return Ranking(probability, option, np.zeros((*option.shape, 0), np.int64))
 
-# %% ../../nbs/api/classic/hop.ipynb #651fb7e9
+# %% ../../nbs/api/classic/hop.ipynb #e0a34e2c
 def bag_options(spec: Spec, rows: dict[Hashable, int], candidates: Sequence[str] | None) -> BagOptions:
     "The candidates, or else the trained answers, as bags of a table with these rows."
     said: dict[tuple[str, ...], Template] = {}
     for text in candidates or ():
-        template, _ = delexicalise(spec.vocabulary.split(text))
+        template, _ = delexicalise(spec.vocabulary.parse(text, answer=True))
         said.setdefault(template.key, template)
     templates = list(said.values() if candidates else spec.templates)
     numbers = [spec.templates.numbers.get(key, -1) for key in said] if candidates else list(range(len(templates)))

@@ -6,7 +6,7 @@
 __all__ = ['PRESETS', 'TAKES', 'CLIP', 'SIDE_BY_SIDE', 'make_room', 'ClassicNetwork', 'build_encoder', 'build_rules', 'schedule',
            'ClassicRecipe']
 
-# %% ../../nbs/api/classic/recipe.ipynb #04a86498
+# %% ../../nbs/api/classic/recipe.ipynb #3b1898d2
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -24,7 +24,7 @@ from ..core.settings import COMMON, Settings
 from ..data.batches import Batch
 from ..data.examples import Example
 from ..data.templates import Templates, delexicalise
-from ..data.vocabulary import Vocabulary
+from ..data.vocabulary import Vocabulary, including
 
 # %% ../../nbs/api/classic/recipe.ipynb #12f4b2f0
 _PAPER = Settings(
@@ -105,7 +105,7 @@ def schedule(settings: Settings, step: int, steps: int) -> Step:
     rate = settings.rate / 2**halvings if settings.optimiser == "sgd" else settings.rate
     return Step(rate, settings.decay, Augmentation(blanks=settings.time_noise), {"linear": step < linear_steps})
 
-# %% ../../nbs/api/classic/recipe.ipynb #e56f92bd
+# %% ../../nbs/api/classic/recipe.ipynb #c9f8936e
 CLIP = 40  # the paper's limit on the norm of a gradient
 SIDE_BY_SIDE = 100  # more restarts than this in one network save no more time
 
@@ -125,9 +125,10 @@ class ClassicRecipe(Recipe):
     ) -> Spec:
         known = known or Spec(settings, vocabulary, Templates())
         candidates = known.candidates or ()
-        vocabulary = replace(vocabulary, needed=0)
-        templates = known.templates.including(delexicalise(vocabulary.split(text))[0] for text in candidates)
-        return super().spec(settings, examples, vocabulary.including(candidates), replace(known, templates=templates))
+        listed = (delexicalise(vocabulary.parse(text, answer=True))[0] for text in candidates)
+        known = replace(known, templates=known.templates.including(listed))
+        vocabulary = including(vocabulary, (example.answer or "" for example in examples), stories=1)
+        return super().spec(settings, examples, including(vocabulary, candidates, stories=0), known)
 
     def build(self, spec: Spec, restarts: int = 1) -> Network:
         settings = spec.settings

@@ -7,8 +7,8 @@ __all__ = ['WORDS_AT_ONCE', 'Parts', 'Spec', 'Part', 'Inputs', 'Encoded', 'Encod
            'Ranking', 'AnswerHead', 'best', 'say', 'Objective', 'Network', 'supporting_cost', 'as_device',
            'full_precision']
 
-# %% ../../nbs/api/core/network.ipynb #a09ca3a6
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+# %% ../../nbs/api/core/network.ipynb #ae76b378
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -122,7 +122,7 @@ def call_encoder(encoder: nn.Module, words: Words, like: Tensor) -> Tensor:
         raise ValueError(f"The encoder gave shape {tuple(encoded.shape)}, not [sentences, width] = {wanted}.")
     return vectors.index_copy(0, beside(like, filled), encoded)
 
-# %% ../../nbs/api/core/network.ipynb #33cd3136
+# %% ../../nbs/api/core/network.ipynb #17627589
 class Targets(NamedTuple):
     "The right answers of a batch."
 
@@ -137,6 +137,7 @@ class Options:
 
     said: list[Template]  # each option as it is said; a candidate is said whole
     template: np.ndarray  # [options]: the template that scores it
+    names_listed: Container[str] | None = field(default=None, kw_only=True)  # the names that candidates fill in
 
 
 class Ranking(NamedTuple):

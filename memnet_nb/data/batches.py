@@ -6,7 +6,7 @@
 __all__ = ['FEW_WORDS', 'LARGEST_TABLE', 'Corpus', 'make_corpus', 'share_identities', 'Batch', 'make_batch', 'make_batches',
            'blocks']
 
-# %% ../../nbs/api/data/batches.ipynb #5f3df743
+# %% ../../nbs/api/data/batches.ipynb #f3863fc7
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .examples import Example
+from .examples import Example, continuations
 from .sentences import Sentences, Words, renumber
-from .vocabulary import Vocabulary, continuations
+from .vocabulary import Vocabulary
 
-# %% ../../nbs/api/data/batches.ipynb #9e48e2b9
+# %% ../../nbs/api/data/batches.ipynb #c3fa0872
 @dataclass(eq=False, repr=False)
 class Corpus:
     "Questions and their stories, under a frozen vocabulary."
@@ -38,6 +38,10 @@ class Corpus:
         "How many facts each question has."
         return self.ends - self.starts
 
+    def story(self, question: int) -> np.ndarray:
+        "The facts of one question, oldest first."
+        return self.facts[self.starts[question] : self.ends[question]]
+
     def positions(self, chosen: np.ndarray, window: int | None = None) -> np.ndarray:
         "`[questions, facts]`: the chosen questions' facts, newest first, and at most `window` of them."
         sizes = self.sizes[chosen]
@@ -45,18 +49,16 @@ class Corpus:
         age = np.arange(min(longest, window or longest))
         return (self.ends[chosen, None] - 1 - age) * (age < sizes[:, None])
 
-    def mentions(self, chosen: np.ndarray, words: np.ndarray) -> np.ndarray:
-        "For each of the chosen questions, whether some fact of its story has the word that goes with it."
+    def mentions(self, chosen: np.ndarray, words: np.ndarray, window: int | None = None) -> np.ndarray:
+        "For each chosen question, whether a fact of its story, within the window, has the word that goes with it."
         table = self.sentences
-        wanted = np.zeros(table.numbering.size, bool)
-        wanted[words] = True
-        has_one = np.zeros(len(table), bool)
-        has_one[table.starts.searchsorted(np.flatnonzero(wanted[table.words]), "right") - 1] = True
-        positions = np.flatnonzero(has_one[self.facts])
+        ends = self.ends[chosen]
+        starts = self.starts[chosen] if window is None else np.maximum(self.starts[chosen], ends - window)
+        positions = starts.min() + np.flatnonzero(table.having(words)[self.facts[starts.min() : ends.max()]])
         fact, index = table.locate(self.facts[positions])
         places = np.sort(table.words[index].astype(np.int64) * len(self.facts) + positions[fact])
-        first = words.astype(np.int64) * len(self.facts)
-        return places.searchsorted(first + self.ends[chosen]) > places.searchsorted(first + self.starts[chosen])
+        first = words * len(self.facts)
+        return places.searchsorted(first + ends) > places.searchsorted(first + starts)
 
 # %% ../../nbs/api/data/batches.ipynb #06db16b7
 def make_corpus(examples: Sequence[Example], vocabulary: Vocabulary) -> Corpus:

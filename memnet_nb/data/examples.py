@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['USER', 'BOT', 'KNOWLEDGE', 'SILENCE', 'MAX_SENTENCE', 'is_missing', 'as_text', 'check_count', 'digest', 'is_list',
            'as_items', 'as_sentence', 'as_facts', 'as_answer', 'located', 'Prefix', 'Example', 'Story', 'Dataset',
-           'story_numbers', 'split_by_story']
+           'continuations', 'mentions', 'story_numbers', 'contents', 'originals', 'copy_numbers', 'without_copies',
+           'split_by_story', 'hold_out']
 
-# %% ../../nbs/api/data/examples.ipynb #5ab2f84d
+# %% ../../nbs/api/data/examples.ipynb #bb3cbef8
 import datetime
 import hashlib
 import math
@@ -15,13 +16,15 @@ import numbers
 import random
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import cache
+from itertools import islice, pairwise
 from typing import Any
 
 from .prose import are_tokens, join_tokens, split_sentences
+from .text import answer_key, tokenize
 
 # %% ../../nbs/api/data/examples.ipynb #516ee779
 USER, BOT, KNOWLEDGE = "user", "bot", "knowledge"
@@ -162,7 +165,7 @@ def _supporting(values: Any, facts: int) -> tuple[int, ...]:
             raise ValueError(f"Supporting fact {index!r:.40} is not an index, from 0, into the {facts} facts.")
     return tuple(map(int, indices))
 
-# %% ../../nbs/api/data/examples.ipynb #2359cfa5
+# %% ../../nbs/api/data/examples.ipynb #70366329
 @dataclass(frozen=True)
 class Example:
     "A question and the facts before it. In a dialog, the facts are the earlier turns and the answer is the reply."
@@ -170,7 +173,7 @@ class Example:
     facts: Sequence[str]  # oldest first; one text is split into sentences
     question: str
     answer: str | None = None  # needed to train and to evaluate, not to predict; a list becomes "milk,apple"
-    supporting: Sequence[int] = ()  # indices of the facts that give the answer; for reports and views, never training
+    supporting: Sequence[int] = ()  # indices of the facts that give the answer; for reports, views and `supervised`
     story: str | None = None  # names its story or dialog; splits keep a story on one side
     task: str | None = None  # reports give a figure for each task
     speakers: Sequence[str] = ()  # empty, or one for each fact: "user", "bot" or "knowledge"
@@ -246,6 +249,30 @@ class Dataset:
         parts = {name: getattr(self, name) for name in ("train", "valid", "test", "test_oov", "candidates")}
         return f"Dataset({self.name!r}: {', '.join(f'{len(part):,} {name}' for name, part in parts.items() if part)})"
 
+# %% ../../nbs/api/data/examples.ipynb #4848d5ce
+def continuations(examples: Iterable[Example]) -> Iterator[tuple[Example, int]]:
+    "Each example, with how many of its facts were the whole of the previous example's; 0 starts a new story."
+    last = None
+    for example in examples:
+        same = last and _begins(example.facts, last.facts) and _begins(example.speakers, last.speakers)
+        yield example, len(last.facts) if last and same and bool(last.speakers) == bool(example.speakers) else 0
+        last = example
+
+
+def _begins(whole: Sequence[str], part: Sequence[str]) -> bool:
+    if isinstance(whole, Prefix) and isinstance(part, Prefix) and whole.items is part.items:
+        return len(part) <= len(whole)
+    return whole is part or whole[: len(part)] == part
+
+
+def mentions(examples: Iterable[Example], tokens: Callable[[str], Iterable[Any]]) -> Iterator[tuple[Example, set[Any]]]:
+    "Each example with the tokens of its facts. The examples of one story share a set, which grows."
+    words: set[Any] = set()
+    for example, shared in continuations(examples):
+        words = words if shared else set()
+        words.update(*map(tokens, example.facts[shared:]))
+        yield example, words
+
 # %% ../../nbs/api/data/examples.ipynb #9be2516a
 def story_numbers(examples: Sequence[Example]) -> list[int]:
     "A number for each example, counting from 0 in order of appearance: the same number means the same story."
@@ -263,29 +290,73 @@ def story_numbers(examples: Sequence[Example]) -> list[int]:
     numbering: dict[object, int] = {}
     return [numbering.setdefault(key, len(numbering)) for key in keys]
 
-# %% ../../nbs/api/data/examples.ipynb #ea7f145e
+# %% ../../nbs/api/data/examples.ipynb #8aefe627
+def contents(examples: Sequence[Example]) -> tuple[list[int], list[tuple[Any, ...]]]:
+    "Each example's story number, and what each story says."
+    stories = story_numbers(examples)
+    longest: dict[int, Example] = {}
+    for story, example in zip(stories, examples):
+        longest[story] = max(longest.get(story, example), example, key=lambda example: len(example.facts))
+    key = cache(answer_key)
+    return stories, [tuple(map(key, e.facts)) or ((), key(e.question)) for e in longest.values()]
+
+
+def originals(said: list[tuple[Any, ...]]) -> list[int]:
+    "For each story, the number of the longest that it is a copy of."
+    original = list(range(len(said)))
+    order = sorted(original, key=said.__getitem__, reverse=True)  # a story comes just after those that continue it
+    for longer, story in pairwise(order):
+        if said[longer][: len(said[story])] == said[story]:
+            original[story] = original[longer]
+    return original
+
+
+def copy_numbers(examples: Sequence[Example]) -> list[int]:
+    "Like `story_numbers`, but copies of a story share their number."
+    stories, said = contents(examples)
+    return list(map(originals(said).__getitem__, stories))
+
+
+def without_copies(valid: Sequence[Example], train: Sequence[Example]) -> list[Example]:
+    "Those of `valid` whose story is no copy of one in `train`."
+    stories, said = contents(valid)
+    original = originals(said + contents(train)[1])
+    trained = set(original[len(said) :])
+    return [example for example, story in zip(valid, stories) if original[story] not in trained]
+
+# %% ../../nbs/api/data/examples.ipynb #25e13683
 def split_by_story(
-    examples: Sequence[Example],
-    share: float = 0.1,  # of each task's questions, to hold out
-    seed: int = 0,
+    examples: Sequence[Example],  # with or without answers
+    share: float = 0.1,  # of the questions, to hold out
+    seed: int = 0,  # the same seed repeats a split
 ) -> tuple[list[Example], list[Example]]:
-    "`(train, valid)`, in their original order and with no story on both sides. A task's only story stays in `train`."
+    "`(train, valid)`, in their original order and with no story on both sides. The longest story always trains."
     if not 0 <= share < 1:
         raise ValueError(f"The share to hold out must be at least 0 and below 1, not {share}.")
-    stories = story_numbers(examples)
-    sizes = Counter(stories)
-    tasks: dict[str | None, list[int]] = {}
-    for story, task in {story: example.task for story, example in zip(stories, examples, strict=True)}.items():
-        tasks.setdefault(task, []).append(story)
+    stories = copy_numbers(examples)
+    wanted = round(share * len(examples), 6)
+    held = hold_out(stories, [example.answer and answer_key(example.answer) for example in examples], wanted, seed)
+    if sum(story in held for story in stories) < wanted / 2:
+        told = mentions(examples, cache(tokenize))
+        own = [frozenset(tokenize(e.answer or "")) - words - set(tokenize(e.question)) for e, words in told]
+        held = hold_out(stories, own, wanted, seed)
+    train = [example for story, example in zip(stories, examples) if story not in held]
+    return train, [example for story, example in zip(stories, examples) if story in held]
+
+
+def hold_out(stories: list[int], answers: list[Any], wanted: float, seed: int) -> set[int]:
+    "Random stories with `wanted` questions, which leave an example of each answer behind."
+    answers_of: dict[int, list[Any]] = {}
+    for story, answer in zip(stories, answers):
+        answers_of.setdefault(story, []).append(answer)
+    left = Counter(answer for some in answers_of.values() for answer in set(some))  # in how many stories
+    order = list(answers_of)
+    random.Random(seed).shuffle(order)
+    longest = max(order, key=lambda story: len(answers_of[story]), default=None)
     held = set()
-    for members in tasks.values():
-        wanted = round(share * sum(sizes[story] for story in members), 6)
-        random.Random(seed).shuffle(members)
-        members.remove(max(members, key=sizes.__getitem__))  # the longest story always trains
-        for story in members:
-            if wanted <= 0:
-                break
+    for story in order:
+        if wanted > 0 and story != longest and all(left[answer] > 1 for answer in answers_of[story] if answer):
             held.add(story)
-            wanted -= sizes[story]
-    train = [example for story, example in zip(stories, examples, strict=True) if story not in held]
-    return train, [example for story, example in zip(stories, examples, strict=True) if story in held]
+            left.subtract(set(answers_of[story]))
+            wanted -= len(answers_of[story])
+    return held

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Model', 'load']
 
-# %% ../../nbs/api/model/model.ipynb #aa452e6f
+# %% ../../nbs/api/model/model.ipynb #641fb384
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,20 +20,26 @@ from ..core.settings import Settings
 from ..data.batches import Corpus, make_corpus
 from ..data.examples import Example
 from ..data.readers import as_examples
+from ..data.samples import made_up
+from .abstention import Habits
 from .calibration import Calibration
 from .history import History
-from .inference import Answerer, Request, answering, predictions, with_speakers
+from .inference import Answerer, answering, with_speakers
 from .memory import Memory, open_memory
+from .predictions import predictions
+from .reading import Request
 from .report import Predictions, Report
 from .storage import read_model, write_model
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/model.ipynb #c5bed2ed
+# %% ../../nbs/api/model/model.ipynb #ffef8f7f
 class Model(Answerer):
     "A trained memory network."
 
-    def __init__(self, spec: Spec, network: Network, calibration: Calibration, history: History) -> None:
-        super().__init__(spec, network, calibration)
+    def __init__(
+        self, spec: Spec, network: Network, calibration: Calibration, habits: Habits, history: History
+    ) -> None:
+        super().__init__(spec, network, calibration, habits)
         self.history = history
 
     @property
@@ -58,8 +64,8 @@ class Model(Answerer):
 
     @property
     def sample(self) -> Example:
-        story = ["Mary went to the kitchen.", "John went to the office.", "Mary went to the garden."]
-        return Example([], "hello") if self.dialog else Example(story, "Where is Mary?")
+        tries = list(made_up(self.spec.vocabulary, self.dialog))
+        return tries[self.predictions(tries).confidences.argmax()]
 
     def __repr__(self) -> str:
         return f"Model({self.label}, {len(self.spec.vocabulary.words):,} words; {self.history})"

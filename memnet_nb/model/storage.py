@@ -6,7 +6,7 @@
 __all__ = ['MODEL', 'MEMORY', 'Tensors', 'Kind', 'checksum', 'write_file', 'read_file', 'describe', 'write_model', 'read_model',
            'SavedMemory', 'fingerprint', 'write_memory', 'read_memory']
 
-# %% ../../nbs/api/model/storage.ipynb #fa3de78a
+# %% ../../nbs/api/model/storage.ipynb #b035cf59
 import hashlib
 import json
 import os
@@ -23,13 +23,14 @@ from ..core.network import Encoded, Network, Parts, Spec
 from ..core.settings import Settings
 from ..data.sentences import SPEAKERS, Sentences
 from ..data.templates import Template, Templates
-from ..data.vocabulary import Numbering, Vocabulary
+from ..data.vocabulary import Numbering, from_data
 from ..families import recipe_of
 from ..files import replacing
+from .abstention import Habits
 from .calibration import Calibration
 from .history import Check, History
 from .inference import Answerer
-from .migration import from_format_1
+from .migration import WordOverlap, from_format_1
 
 # %% ../../nbs/api/model/storage.ipynb #53b0f43d
 class Kind(NamedTuple):
@@ -88,12 +89,12 @@ def read_file(path: str | os.PathLike[str], kind: Kind) -> tuple[int, dict[str, 
         raise ValueError(f"{path} is damaged: its content does not match its checksum.")
     return version, json.loads(metadata[kind.key]), tensors
 
-# %% ../../nbs/api/model/storage.ipynb #3fe7031f
+# %% ../../nbs/api/model/storage.ipynb #5e408471
 def describe(spec: Spec) -> dict[str, Any]:
     "A spec as plain data."
     return {
         "settings": asdict(spec.settings),
-        "vocabulary": spec.vocabulary.to_data(),
+        "vocabulary": asdict(spec.vocabulary),
         "templates": [template.parts for template in spec.templates],
         "candidates": spec.candidates,
         "dialog": spec.dialog,
@@ -103,11 +104,15 @@ def describe(spec: Spec) -> dict[str, Any]:
 
 def write_model(path: str | os.PathLike[str], model: Answerer, history: History) -> None:
     "Write a model's file."
-    content = describe(model.spec) | {"calibration": model.calibration, "history": vars(history)}
+    content = describe(model.spec) | {
+        "calibration": model.calibration,
+        "habits": vars(model.habits),
+        "history": vars(history),
+    }
     write_file(path, MODEL, content, model.network.state_dict())
 
-# %% ../../nbs/api/model/storage.ipynb #fe427fce
-def read_model(path: str | os.PathLike[str], parts: Parts) -> tuple[Spec, Network, Calibration, History]:
+# %% ../../nbs/api/model/storage.ipynb #19afc469
+def read_model(path: str | os.PathLike[str], parts: Parts) -> tuple[Spec, Network, Calibration, Habits, History]:
     "Read a model's file, of this format or an earlier one."
     version, content, weights = read_file(path, MODEL)
     if version == 1:
@@ -117,16 +122,17 @@ def read_model(path: str | os.PathLike[str], parts: Parts) -> tuple[Spec, Networ
         raise ValueError(f"{path} must be opened with the parts that it was trained with: load(path{wanted}).")
     settings = Settings(**content["settings"])
     templates = Templates(Template(tuple(template)) for template in content["templates"])
-    vocabulary = Vocabulary.from_data(content["vocabulary"])
+    vocabulary = from_data(content["vocabulary"])
     spec = Spec(settings, vocabulary, templates, content["candidates"], content["dialog"], parts)
     try:
         network = recipe_of(settings.preset).restore(spec, weights)
     except RuntimeError as error:
         raise ValueError(f"The weights in {path} do not fit this network: {' '.join(str(error).split())}") from None
+    habits = (WordOverlap if "needed" in content["habits"] else Habits)(**content["habits"])
     history = History(**content["history"] | {"checks": [Check(*check) for check in content["history"]["checks"]]})
-    return spec, network, Calibration(*content["calibration"]), history
+    return spec, network, Calibration(*content["calibration"]), habits, history
 
-# %% ../../nbs/api/model/storage.ipynb #467a72ff
+# %% ../../nbs/api/model/storage.ipynb #97790191
 class SavedMemory(NamedTuple):
     table: Sentences
     rows: np.ndarray
@@ -140,14 +146,14 @@ def fingerprint(model: Answerer) -> str:
 def write_memory(path: str | os.PathLike[str], model: Answerer, saved: SavedMemory) -> None:
     "Write a memory's file."
     table = saved.table
-    text = json.dumps({"texts": table.texts, "new": table.numbering.new, "unknown": list(table.unknown.items())})
+    text = json.dumps({"texts": table.texts, "new": table.numbering.new, "unknown": table.unknown})
     arrays = {name: value for name, value in vars(table).items() if isinstance(value, np.ndarray)}
     arrays |= {"rows": saved.rows, "text": np.frombuffer(bytearray(text, "ascii"), np.uint8)}
     tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
     tensors |= {f"cache.{name}": part for name, part in saved.cache._asdict().items()}
     write_file(path, MEMORY, {"model": fingerprint(model)}, tensors)
 
-# %% ../../nbs/api/model/storage.ipynb #1df72226
+# %% ../../nbs/api/model/storage.ipynb #b5a6fb8c
 def read_memory(
     path: str | os.PathLike[str], model: Answerer
 ) -> tuple[tuple[str, ...], tuple[str, ...], SavedMemory | None]:
@@ -164,5 +170,5 @@ def read_memory(
         return facts, speakers, None
     vocabulary = model.spec.vocabulary
     numbering = Numbering(vocabulary.numbering, text["new"])
-    table = Sentences(vocabulary, numbering, text["texts"], unknown=dict(text["unknown"]), **arrays)
+    table = Sentences(vocabulary, numbering, text["texts"], unknown=text["unknown"], **arrays)
     return facts, speakers, SavedMemory(table, rows, cache)

@@ -7,7 +7,7 @@ __all__ = ['PLACED_WORDS', 'POINT_PRIOR', 'POINT_SCALE', 'UNTRAINED', 'IMPOSSIBL
            'describe', 'Pointing', 'SlotOptions', 'candidate_readings', 'slot_options', 'Beam', 'fill_freely',
            'fill_from_list', 'SlotAnswers', 'find_beam']
 
-# %% ../../nbs/api/slots/answers.ipynb #352b1be7
+# %% ../../nbs/api/slots/answers.ipynb #c1ed9010
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,8 +19,7 @@ from torch import Tensor, nn
 
 from ..core.network import AnswerHead, Options, Ranking, Spec, Targets, best
 from ..core.stores import Bags, beside
-from ..data.templates import Template, Templates, delexicalise
-from ..data.text import fold
+from ..data.templates import Template, Templates, copyable, delexicalise
 from ..data.vocabulary import Numbering
 from .hop import OUT, Dense, SlotState
 
@@ -73,7 +72,7 @@ class Pointing(AnswerHead):
             scores = torch.where(held.any(2)[:, None], scores, OUT)
         return F.pad(scores, (0, 1)).log_softmax(2).view(questions, k, self.placeholders, -1)
 
-# %% ../../nbs/api/slots/answers.ipynb #954eed84
+# %% ../../nbs/api/slots/answers.ipynb #0ca191c1
 UNTRAINED = 10.0  # taken from the score of a template that training never saw
 
 
@@ -88,15 +87,13 @@ class SlotOptions(Options):
 
 def candidate_readings(candidate: str, spec: Spec) -> list[tuple[Template, list[str]]]:
     "The candidate as a template and its names, in each way that it can be read."
-    vocabulary = spec.vocabulary
-    parts = vocabulary.split(candidate)
-    if matches := [(spec.templates[number], names) for number, names in spec.templates.matches(parts)]:
-        return matches
-    words = map(fold, parts[1::2])
-    places = [i for i, word in enumerate(words) if word in vocabulary.copied or not vocabulary.knows(word)]
-    return [delexicalise(parts, places if len(places) <= spec.templates.placeholders else ())]
+    answer = spec.vocabulary.parse(candidate, answer=True)
+    parses = {parse.tokens: parse for parse in (answer, spec.vocabulary.grammar.lexicon.segment(candidate))}.values()
+    matches = [(spec.templates[number], names) for parse in parses for number, names in spec.templates.matches(parse)]
+    places = [i for i, token in enumerate(answer.tokens) if copyable(token, spec.vocabulary)]
+    return matches or [delexicalise(answer, places if len(places) <= spec.templates.placeholders else ())]
 
-# %% ../../nbs/api/slots/answers.ipynb #b085a0a7
+# %% ../../nbs/api/slots/answers.ipynb #ac778210
 def slot_options(spec: Spec, rows: dict[Hashable, int], candidates: Sequence[str] | None) -> SlotOptions:
     "The options for these candidates."
     readings = [(text, *reading) for text in candidates or () for reading in candidate_readings(text, spec)]
@@ -112,7 +109,8 @@ def slot_options(spec: Spec, rows: dict[Hashable, int], candidates: Sequence[str
     names = np.zeros((len(readings), spec.templates.placeholders), np.int64)
     for row, (_, _, its_names) in zip(names, readings):
         row[: len(its_names)] = [words[name] for name in its_names]
-    return SlotOptions([Template((text,)) for text, _, _ in readings], numbers, bags, bias, counts, words, names)
+    said = [Template((text,)) for text, _, _ in readings]
+    return SlotOptions(said, numbers, bags, bias, counts, words, names, names_listed=words)
 
 # %% ../../nbs/api/slots/answers.ipynb #de9eb3b3
 @dataclass
@@ -143,7 +141,7 @@ def fill_freely(beam: Beam, options: SlotOptions, k: int) -> Ranking:
     filled = np.count_nonzero(words, 2) == options.placeholders[template]
     return Ranking(scores.exp().numpy(), np.where(filled, template, -1), words)
 
-# %% ../../nbs/api/slots/answers.ipynb #e546fb57
+# %% ../../nbs/api/slots/answers.ipynb #d43244f3
 IMPOSSIBLE = -60.0  # the log-probability of names that were not read; finite, so that templates still differ
 
 
@@ -158,21 +156,23 @@ def fill_from_list(beam: Beam, options: SlotOptions, numbering: Numbering, k: in
     wanted[np.unique(options.template, return_index=True)[1]] = True
     rows = np.flatnonzero(wanted)
     # The last columns stand for a name that is not held, and for no name; the last row, for the other templates.
-    scores = np.full((questions, size + 1, placeholders, choices + 1), IMPOSSIBLE)
-    scores[:, :-1, :, :-2] = beam.names[..., :-1].numpy()
+    scores = np.full((placeholders, questions, size + 1, choices + 1), IMPOSSIBLE, np.float32)
+    scores[:, :, :-1, :-2] = beam.names[..., :-1].permute(2, 0, 1, 3).numpy()
     scores[..., -1] = 0
-    column = np.full((questions, options.words.size), -2)
+    column = np.full((questions, options.words.size), choices - 1)
     column[question, held[place].reshape(beam.legend.shape)] = np.arange(choices - 1)
-    column[:, 0] = -1
-    in_beam = np.full(beam.scores.shape, -1)
+    column[:, 0] = choices
+    in_beam = np.full(beam.scores.shape, size)
     in_beam[question, beam.templates.numpy()] = np.arange(size)
     template = options.template[rows]
-    columns = column[:, options.names[rows]]  # [questions, options, placeholders]
-    names = scores[question[..., None], in_beam[:, template, None], np.arange(placeholders), columns]
-    totals = beam.scores.numpy()[:, template] + names.sum(2).clip(min=IMPOSSIBLE)
+    first = ((question * (size + 1) + in_beam) * (choices + 1))[:, template]  # of each option's row, in the flat scores
+    filled = np.zeros(first.shape)
+    for its_scores, its_names in zip(scores, options.names[rows].T):
+        filled += its_scores.take(first + column[:, its_names])
+    totals = beam.scores.numpy()[:, template] + filled.clip(min=IMPOSSIBLE)
     total, index = (part.numpy() for part in best(torch.from_numpy(totals), k))
-    words = np.pad(beam.legend, ((0, 0), (0, 2)))[question[..., None], columns[question, index]]
-    return Ranking(np.exp(total), rows[index], words)
+    columns = column[question[..., None], options.names[rows[index]]]
+    return Ranking(np.exp(total), rows[index], np.pad(beam.legend, ((0, 0), (0, 2)))[question[..., None], columns])
 
 # %% ../../nbs/api/slots/answers.ipynb #9c20fe2d
 BEAM = 8  # templates; the rest hardly ever hold a likely answer

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WORTH_MASKING', 'LEAST_ANNEALING', 'lost', 'Validation', 'Run', 'Checker', 'scores_lower', 'Trainer']
 
-# %% ../../nbs/api/training/trainer.ipynb #85c5fb9c
+# %% ../../nbs/api/training/trainer.ipynb #e06a125f
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.network import Network, Targets, say
+from ..core.network import Encoder, Network, Options, Targets, say
 from ..core.recipes import Augmentation, Phase, Plan, Step
 from ..data.batches import Batch, blocks
 from ..data.text import same_answer
@@ -24,7 +24,7 @@ from ..model.history import Check, History
 from .loader import Loader, Sampler
 from .optimiser import Optimiser
 
-# %% ../../nbs/api/training/trainer.ipynb #067108b0
+# %% ../../nbs/api/training/trainer.ipynb #cc766b7e
 def lost(losses: Tensor) -> np.ndarray:
     "For each restart, the mean probability that did not go to the right answer."
     return 1 - losses.neg().exp().nan_to_num(0).mean(1).cpu().numpy()
@@ -33,12 +33,12 @@ def lost(losses: Tensor) -> np.ndarray:
 class Validation:
     "The validation batches, made once."
 
-    def __init__(self, loader: Loader, network: Network, augmentation: Augmentation) -> None:
+    def __init__(self, loader: Loader, encoder: Encoder, options: Options, augmentation: Augmentation) -> None:
         self.numbering = loader.corpus.sentences.numbering
-        self.options = network.head.options(loader.spec.candidates)
+        self.options = options
         self.expected = [example.answer for example in loader.corpus.examples]
         parts = blocks(np.arange(len(self.expected)), 128)
-        self.batches = [pair for part in parts for pair in loader.batches(part, augmentation, network.encoder)]
+        self.batches = [pair for part in parts for pair in loader.batches(part, augmentation, encoder)]
         self.is_right = cache(self._is_right)
 
     def _is_right(self, question: int, option: int, *names: int) -> bool:

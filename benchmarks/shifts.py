@@ -1,0 +1,221 @@
+"""bAbI as people might really write it. Each shift turns test examples into others whose right answer is known.
+
+Only this file knows the words below, and no model does.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from random import Random
+
+from memnet_nb import Example
+from memnet_nb.data.renaming import rewrite
+
+PEOPLE = ["Mary", "John", "Sandra", "Daniel", "Bill", "Fred", "Jeff"]
+PLACES = ["bathroom", "bedroom", "garden", "hallway", "kitchen", "office"]
+THINGS = ["milk", "apple", "football"]
+MOVES = "went back|went|moved|journeyed|travelled"
+Examples = Sequence[Example]
+
+LONG_NAMES = [
+    *["Mary Smith", "Mary Jones", "Ana de Souza", "John Smith", "Bo", "Jean-Luc Picard", "Dr. Lee"],
+    *["living room", "dining room", "rose garden", "back yard", "wine cellar", "post office"],
+    *["red key", "blue key", "tennis ball"],
+]
+ASIDES = [
+    "{} likes pizza.",
+    "{} is tired.",
+    "{} smiled.",
+    "{} has never been abroad.",
+    "{} thought about lunch for a while.",
+    "{} sang a song.",
+    "It was raining, and {} was glad.",
+]
+NEW_VERBS = ["hurried", "strolled", "dashed"]
+ADDED_WORDS = [
+    "Then {} {} to the {}.",
+    "{} quickly {} to the {}.",
+    "{} {} to the {} with a friend.",
+    "Later, {} {} to the {}.",
+]
+REWORDED = ["{} is now in the {}.", "{} entered the {}.", "The {1} is where {0} ended up."]
+DENIALS = [
+    "{} never went to the {}.",
+    "{} did not go to the {}.",
+    "{} pointed to the {}.",
+    "{} wanted to go to the {}.",
+]
+OTHER_QUESTIONS = [
+    "What colour is {}?",
+    "Who is afraid of {}?",
+    "Why is {} here?",
+    "How old is {}?",
+    "Where will {} be tomorrow?",
+]
+STRANGERS = ["Zed", "Ines", "Mary Poppins", "Old Tom"]
+UNSPACED = """
+Mary:玛丽 John:约翰 Sandra:桑德拉 Daniel:丹尼尔 Bill:比尔 Fred:弗雷德 Jeff:杰夫 bathroom:浴室 bedroom:卧室
+garden:花园 hallway:走廊 kitchen:厨房 office:办公室 milk:牛奶 apple:苹果 football:足球 went:去
+moved:搬 journeyed:行 travelled:走 back:回 to:到了 the: there:在那里 got:得到 grabbed:抓住 took:拿了
+picked:捡 up:起 dropped:掉了 discarded:扔了 left:留下 put:放 down:下 Where:哪里 is:是 was:曾是
+before:之前 Is:是否 in:在 yes:对 no:不 What:什么 carrying:带着 nothing:没有 Who:谁 did:曾 give:给
+gave:给了 handed:递了 passed:传了 received:收到
+"""
+UNSPACED_NAMES = [
+    "李雷",
+    "韩梅梅",
+    "马里奥",
+    "王五",
+    "小明",
+    "阿强",
+    "张三",
+    "图书馆",
+    "车库",
+    "客厅",
+    "地下室",
+    "阳台",
+    "学校",
+    "钥匙",
+    "雨伞",
+    "手机",
+]
+INFLECTED = {"to the": "ssa", "before the": "a", "in the": "lla", "the": "n", "to": "lle"}
+INFLECTED_NAMES = [
+    "Liisa",
+    "Pekka",
+    "Aino",
+    "Eero",
+    "Kaisa",
+    "Matti",
+    "Olli",
+    "sauna",
+    "talo",
+    "koulu",
+    "kauppa",
+    "piha",
+    "kirjasto",
+    "kirja",
+    "pallo",
+    "kello",
+]
+
+
+def substitution(new: Mapping[str, str]) -> Callable[[str], str]:
+    pattern = re.compile(
+        "|".join(rf"(?<![a-z]){re.escape(old)}(?![a-z])" for old in sorted(new, key=len, reverse=True))
+    )
+    return lambda text: pattern.sub(lambda match: new[match[0]], text)
+
+
+def named(examples: Examples, names: Sequence[str]) -> list[Example]:
+    """With these names in the place of the people, places and things."""
+    return rewrite(examples, substitution(dict(zip(PEOPLE + PLACES + THINGS, names, strict=True))))
+
+
+def unspaced(examples: Examples) -> list[Example]:
+    """Word for word in Chinese characters, with no spaces."""
+    translate = substitution(dict(entry.split(":") for entry in UNSPACED.split()))
+    return rewrite(examples, lambda text: translate(text).replace(" ", "").replace(".", "。").replace("?", "？"))
+
+
+def inflected(examples: Examples) -> list[Example]:
+    """With case endings in the place of articles and prepositions. Subjects and answers have the bare stem."""
+    pattern = re.compile(rf"\b({'|'.join(INFLECTED)}) (\w+)")
+    return rewrite(examples, lambda text: pattern.sub(lambda match: match[2] + INFLECTED[match[1]], text))
+
+
+def people_in(example: Example) -> list[str]:
+    return [person for person in PEOPLE if any(person in fact for fact in example.facts)]
+
+
+def with_asides(examples: Examples, asides: Sequence[str], count: int) -> list[Example]:
+    """With sentences about the story's own people, which change nothing."""
+    rng, changed = Random(0), []
+    for example in examples:
+        facts = list(example.facts)
+        for aside in rng.choices(asides, k=count):
+            facts.insert(rng.randint(0, len(facts)), aside.format(rng.choice(people_in(example)), rng.choice(PLACES)))
+        changed.append(replace(example, facts=facts, supporting=()))
+    return changed
+
+
+def with_moves(examples: Examples, tell: Callable[[Random, str, str, str], str], share: float) -> list[Example]:
+    """With this share of the moves told in other words."""
+    rng, move = Random(0), re.compile(rf"(\w+) ({MOVES}) to the (\w+)\.")
+
+    def retold(fact: str) -> str:
+        match = move.fullmatch(fact)
+        return tell(rng, *match.groups()) if match and rng.random() < share else fact
+
+    return [replace(example, facts=list(map(retold, example.facts))) for example in examples]
+
+
+def new_verbs(examples: Examples, share: float) -> list[Example]:
+    return with_moves(examples, lambda rng, who, _, where: f"{who} {rng.choice(NEW_VERBS)} to the {where}.", share)
+
+
+def added_words(examples: Examples) -> list[Example]:
+    return with_moves(examples, lambda rng, *move: rng.choice(ADDED_WORDS).format(*move), 0.3)
+
+
+def reworded(examples: Examples) -> list[Example]:
+    return with_moves(examples, lambda rng, who, _, where: rng.choice(REWORDED).format(who, where), 0.3)
+
+
+def subject(example: Example) -> str:
+    return re.findall("|".join(PEOPLE + THINGS), example.question)[0]
+
+
+def about_a_stranger(examples: Examples) -> list[Example]:
+    rng = Random(0)
+    return [replace(e, question=e.question.replace(subject(e), rng.choice(STRANGERS))) for e in examples]
+
+
+def another_question(examples: Examples) -> list[Example]:
+    rng = Random(0)
+    return [replace(e, question=rng.choice(OTHER_QUESTIONS).format(subject(e))) for e in examples]
+
+
+def without_evidence(examples: Examples) -> list[Example]:
+    """Without every fact of the last supporting one's sort (a move, a gift or a handling) about those concerned."""
+
+    def sort(fact: str) -> tuple[bool, bool]:
+        return bool(re.search(MOVES, fact)), " to " in fact
+
+    changed = []
+    for example in examples:
+        if example.supporting and example.answer != "nothing":
+            about = " ".join(fact for fact in example.facts if subject(example) in fact)
+            concerned = (
+                [person for person in PEOPLE if person in about] if subject(example) in THINGS else [subject(example)]
+            )
+            needed = (True, True) if example.answer in PLACES else sort(example.facts[example.supporting[-1]])
+            facts = [f for f in example.facts if not (sort(f) == needed and any(name in f for name in concerned))]
+            changed.append(replace(example, facts=facts, supporting=()))
+    return changed
+
+
+def chains(lengths: Sequence[int], count: int, seed: int) -> list[Example]:
+    """Two chains of people who report to each other, each ending in a department."""
+    rng, examples = Random(seed), []
+    staff = ["Ana", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ivy", "Jo", "Kim", "Lu"]
+    for _ in range(count):
+        length = rng.choice(lengths)
+        people, departments = rng.sample(staff, 2 * length), rng.sample(["sales", "legal", "design", "support"], 2)
+        facts = []
+        for chain, department in zip((people[:length], people[length:]), departments):
+            facts += [f"{a} reports to {b}." for a, b in pairwise(chain)] + [f"{chain[-1]} heads {department}."]
+        examples.append(Example(rng.sample(facts, len(facts)), f"Which department is {people[0]} in?", departments[0]))
+    return examples
+
+
+def spread(examples: Examples, text: Sequence[str]) -> list[Example]:
+    """Each story spread, in order, through all of `text`."""
+    rng, changed = Random(0), []
+    for example in examples:
+        cuts, facts = sorted(rng.choices(range(len(text) + 1), k=len(example.facts))), list[str]()
+        for fact, start, end in zip(example.facts, [0, *cuts], cuts):
+            facts += [*text[start:end], fact]
+        changed.append(replace(example, facts=[*facts, *text[cuts[-1] :]], supporting=()))
+    return changed
