@@ -10,8 +10,7 @@ import numpy as np
 from common import HERE, TASKS, main
 
 from memnet_nb import Dataset, Example, Model, load_babi, sweep
-from memnet_nb.data.renaming import rename, renamer
-from memnet_nb.data.text import tokenize
+from memnet_nb.data.renaming import rename
 
 # The people, places and objects of tasks 1 to 13. Only this measurement knows them, and no model does.
 PEOPLE = ["mary", "john", "sandra", "daniel", "bill", "fred", "jeff", "julie"]
@@ -40,7 +39,7 @@ def fresh_questions(task: int, data: Dataset) -> list[Example]:
 
 def removal(model: Model, examples: list[Example]) -> dict[str, float]:
     """How often the answer changes without the hops' top facts, and without as many random facts."""
-    before, rng = model.predictions(examples), random.Random(0)
+    before, rng = model.predictions(examples, abstain=False), random.Random(0)
     top = [set(row) - {-1} for row in before.attended.tolist()]
     anywhere = [set(rng.sample(range(len(example.facts)), len(facts))) for example, facts in zip(examples, top)]
     changed = {}
@@ -48,26 +47,13 @@ def removal(model: Model, examples: list[Example]) -> dict[str, float]:
         rest = [
             Example([f for i, f in enumerate(e.facts) if i not in out], e.question) for e, out in zip(examples, gone)
         ]
-        changed[name] = float(np.mean([a != b for a, b in zip(before.answers, model.predict(rest))]))
+        changed[name] = float(np.mean([a != b for a, b in zip(before.answers, model.predict(rest, abstain=False))]))
     return changed
-
-
-def abstention(model: Model, examples: list[Example]) -> dict[str, float]:
-    """How often it declines when the subject is a new word, and when every fact about the subject is removed."""
-    stranger = renamer(PEOPLE + THINGS)
-    kinds = {
-        "abstains_on_stranger": [Example(e.facts, stranger(e.question)) for e in examples],
-        "abstains_on_absent": [
-            Example([fact for fact in e.facts if tokenize(e.question)[-1] not in tokenize(fact)], e.question)
-            for e in examples
-        ],
-    }
-    return {name: model.predict(asked).count(None) / len(asked) for name, asked in kinds.items()}
 
 
 def brief(model: Model, data: Dataset) -> dict[str, Any]:
     report, task = model.evaluate(data.test), int(str(data.test[0].task).split(":")[1])
-    figures = {"error": report.error, "supporting": report.supporting_share}
+    figures = {"error": report.error, "abstentions": report.abstentions, "supporting": report.supporting_share}
     if task <= 13:
         figures["renamed_error"] = model.evaluate(rename(data.test, PEOPLE + THINGS)).error
     return figures
@@ -82,7 +68,7 @@ def thorough(model: Model, data: Dataset) -> dict[str, Any]:
     }
     if fresh := fresh_questions(task, data):
         figures["fresh_error"] = model.evaluate(fresh).error
-    return figures | (abstention(model, data.test) if task <= 2 else {})
+    return figures
 
 
 def by_task(model: Model, data: Dataset) -> dict[str, Any]:
@@ -91,7 +77,7 @@ def by_task(model: Model, data: Dataset) -> dict[str, Any]:
 
 def by_dialog(model: Model, data: Dataset) -> dict[str, Any]:
     reports = {name: model.evaluate(part) for name, part in (("", data.test), ("oov_", data.test_oov)) if part}
-    kinds = ("accuracy", "dialog_accuracy", "calibration_error")
+    kinds = ("accuracy", "dialog_accuracy", "calibration_error", "abstentions")
     return {name + kind: getattr(report, kind) for name, report in reports.items() for kind in kinds}
 
 

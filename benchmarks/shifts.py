@@ -1,6 +1,6 @@
 """bAbI as people might really write it. Each shift turns test examples into others whose right answer is known.
 
-Only this file knows the words below, and no model does.
+Only this file knows the words below. They were chosen after the rules were written, which were tried on others.
 """
 
 import re
@@ -19,41 +19,30 @@ MOVES = "went back|went|moved|journeyed|travelled"
 Examples = Sequence[Example]
 
 LONG_NAMES = [
-    *["Mary Smith", "Mary Jones", "Ana de Souza", "John Smith", "Bo", "Jean-Luc Picard", "Dr. Lee"],
-    *["living room", "dining room", "rose garden", "back yard", "wine cellar", "post office"],
-    *["red key", "blue key", "tennis ball"],
+    *["Anna Berg", "Anna Lindqvist", "Mary van Dijk", "Tom Berg", "Wu", "Marie-Claire Dubois", "Mr. O'Neil"],
+    *["boiler room", "waiting room", "garden shed", "box office", "north tower", "Hall of Mirrors"],
+    *["green cup", "tin cup", "apple pie"],
 ]
 ASIDES = [
-    "{} likes pizza.",
-    "{} is tired.",
-    "{} smiled.",
-    "{} has never been abroad.",
-    "{} thought about lunch for a while.",
-    "{} sang a song.",
-    "It was raining, and {} was glad.",
+    "{} hates Mondays.",
+    "{} is left-handed.",
+    "{} laughed.",
+    "{} has a sister in Leeds.",
+    "{} read the newspaper twice.",
+    "{} could not remember why.",
+    "Nobody noticed that {} had a cold.",
 ]
-NEW_VERBS = ["hurried", "strolled", "dashed"]
+NEW_VERBS = ["wandered", "crept", "marched"]
 ADDED_WORDS = [
-    "Then {} {} to the {}.",
-    "{} quickly {} to the {}.",
-    "{} {} to the {} with a friend.",
-    "Later, {} {} to the {}.",
+    "Next {} {} to the {}.",
+    "{} finally {} to the {}.",
+    "{} {} to the {} after lunch.",
+    "At noon, {} {} to the {}.",
 ]
-REWORDED = ["{} is now in the {}.", "{} entered the {}.", "The {1} is where {0} ended up."]
-DENIALS = [
-    "{} never went to the {}.",
-    "{} did not go to the {}.",
-    "{} pointed to the {}.",
-    "{} wanted to go to the {}.",
-]
-OTHER_QUESTIONS = [
-    "What colour is {}?",
-    "Who is afraid of {}?",
-    "Why is {} here?",
-    "How old is {}?",
-    "Where will {} be tomorrow?",
-]
-STRANGERS = ["Zed", "Ines", "Mary Poppins", "Old Tom"]
+REWORDED = ["{} arrived at the {}.", "{} reached the {}.", "Soon the {1} had a visitor, {0}."]
+DENIALS = ["{} almost went to the {}.", "{} refused to go to the {}.", "{} shouted to the {}.", "{} avoided the {}."]
+OTHER_QUESTIONS = ["How heavy is {}?", "Who likes {}?", "When did {} arrive?", "Is {} nice?", "Where was {} last year?"]
+STRANGERS = ["Quentin", "Noor", "John Silver", "Little Ida"]
 UNSPACED = """
 Mary:玛丽 John:约翰 Sandra:桑德拉 Daniel:丹尼尔 Bill:比尔 Fred:弗雷德 Jeff:杰夫 bathroom:浴室 bedroom:卧室
 garden:花园 hallway:走廊 kitchen:厨房 office:办公室 milk:牛奶 apple:苹果 football:足球 went:去
@@ -63,41 +52,41 @@ before:之前 Is:是否 in:在 yes:对 no:不 What:什么 carrying:带着 nothin
 gave:给了 handed:递了 passed:传了 received:收到
 """
 UNSPACED_NAMES = [
-    "李雷",
-    "韩梅梅",
-    "马里奥",
-    "王五",
-    "小明",
-    "阿强",
-    "张三",
-    "图书馆",
-    "车库",
-    "客厅",
-    "地下室",
-    "阳台",
-    "学校",
-    "钥匙",
-    "雨伞",
-    "手机",
+    "陈静",
+    "欧阳明",
+    "里克",
+    "赵六",
+    "小芳",
+    "老周",
+    "刘洋",
+    "博物馆",
+    "仓库",
+    "餐厅",
+    "停车场",
+    "屋顶",
+    "医院",
+    "杯子",
+    "帽子",
+    "电脑",
 ]
 INFLECTED = {"to the": "ssa", "before the": "a", "in the": "lla", "the": "n", "to": "lle"}
 INFLECTED_NAMES = [
-    "Liisa",
-    "Pekka",
-    "Aino",
-    "Eero",
-    "Kaisa",
-    "Matti",
-    "Olli",
-    "sauna",
-    "talo",
-    "koulu",
-    "kauppa",
-    "piha",
-    "kirjasto",
-    "kirja",
-    "pallo",
-    "kello",
+    "Anni",
+    "Juha",
+    "Saara",
+    "Timo",
+    "Elina",
+    "Ville",
+    "Onni",
+    "asema",
+    "tori",
+    "metsä",
+    "kellari",
+    "museo",
+    "puisto",
+    "avain",
+    "kuppi",
+    "hattu",
 ]
 
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from memnet_nb import Example, make_dialogs, make_stories, train
+from memnet_nb import Conversation, Example, make_dialogs, make_stories, train
 from memnet_nb.data.renaming import rename
 
 pytestmark = pytest.mark.filterwarnings("ignore:Training did not reach")
@@ -201,3 +201,51 @@ def test_a_chatbot_works_out_the_speakers_when_they_are_left_out(chatbot):
 def test_a_model_of_stories_ignores_speakers(model):
     with_speakers = model.ask(STORY, QUESTION, speakers=["user", "bot", "knowledge"])
     np.testing.assert_allclose(with_speakers.contexts, model.ask(STORY, QUESTION).contexts, atol=1e-5)
+
+
+def talk(model, *messages, **options):
+    conversation = Conversation(model, **options)
+    replies = []
+    for message in messages:
+        if isinstance(message, list):
+            conversation.add_facts(message)
+        else:
+            replies.append(conversation.say(message))
+    return replies[-1], conversation
+
+
+SEARCH = ("hello", "book a table with thai food in rome for two")
+
+
+def results(state):
+    return [f"red_fork is {state}", "red_fork phone red_fork_phone", "red_fork address red_fork_address"]
+
+
+@pytest.mark.parametrize(
+    ("messages", "reply"),
+    [
+        ((*SEARCH, results("free"), "", "yes"), "your table is booked"),
+        ((*SEARCH, results("free"), "", "no"), "then i will not book it"),
+        ((*SEARCH, results("free"), "", "Don't book it!"), "then i will not book it"),
+        ((*SEARCH, results("free"), "", "never book it"), None),
+        ((*SEARCH, results("free"), "", "that sounds awful"), None),
+        ((*SEARCH, results("free"), "", "cancel please"), None),
+        ((*SEARCH, results("full"), ""), "sorry they are all full"),
+        ((*SEARCH, "actually in paris"), "api_call thai paris two"),
+        (("hello", "book a table with thai food for four", "in oslo"), "api_call thai oslo four"),
+        (("hello", "book a table with thai food for four", "banana please"), None),
+        (("hello", "book a table with thai food for four", "in banana"), None),
+        (("hello", "book a table with thai food for four", "in mexican"), None),
+        (("hello", "book a table with thai food for four", "banana", "in rome"), "api_call thai rome four"),
+    ],
+)
+def test_a_chatbot_acts_only_on_what_it_understood(chatbot, messages, reply):
+    said, conversation = talk(chatbot[0], *messages)
+    assert said == reply and "banana" not in " ".join(conversation.memory.facts)
+
+
+def test_without_candidates_a_new_word_needs_a_gap_that_says_what_it_is():
+    model = train(make_dialogs(100).train, epochs=20, restarts=1, progress=False)
+    opening = ("hello", "book a table with thai food for four")
+    assert talk(model, *opening, "banana please")[0] is None
+    assert talk(model, *opening, "in New York")[0] == "api_call thai New York four"

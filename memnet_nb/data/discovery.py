@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['Tokens', 'NEARLY_ALWAYS', 'BLANK', 'COMMON_ANSWER', 'EVIDENCE', 'CONSTANT', 'ABOVE_CHANCE', 'DEVIATIONS', 'cutter',
-           'skeleton', 'Copies', 'varying', 'copied_names', 'runs', 'completed', 'spans_within', 'components',
-           'inseparable', 'phrases', 'alternatives', 'Pair', 'related_facts', 'Repeat', 'stays', 'staying',
-           'companions']
+           'skeleton', 'Copies', 'varying', 'name_words', 'copied_names', 'runs', 'completed', 'spans_within',
+           'components', 'inseparable', 'phrases', 'alternatives', 'Pair', 'related_facts', 'Repeat', 'stays',
+           'staying', 'companions']
 
 # %% ../../nbs/api/data/discovery.ipynb #80cf2606
 from collections import Counter, defaultdict
@@ -76,12 +76,13 @@ class Copies:
         always = {word for word, answer in common if not self.missing[word, answer]}
         return always | {word for word, count in total.items() if missing[word] <= (1 - NEARLY_ALWAYS) * count}
 
-# %% ../../nbs/api/data/discovery.ipynb #92b09ede
-def varying(sentences: Counter[Tokens], copied: set[str]) -> set[str]:
+# %% ../../nbs/api/data/discovery.ipynb #693809cd
+def varying(sentences: Counter[Tokens], copied: set[str], any_length: bool = False) -> set[str]:
     "Those of the copied words that mostly come and go among sentences that are otherwise alike."
     groups = defaultdict(list)
     for words in sentences:
-        groups[tuple(BLANK if word in copied else word for word in words)].append(words)
+        blanked = tuple(BLANK if word in copied else word for word in words)
+        groups[tuple(word for word, _ in groupby(blanked)) if any_length else blanked].append(words)
     votes: Counter[str] = Counter()
     for group in groups.values():
         spread = Counter(word for words in group for word in set(words))
@@ -90,7 +91,24 @@ def varying(sentences: Counter[Tokens], copied: set[str]) -> set[str]:
                 votes[word] += sentences[words] * (1 if spread[word] < CONSTANT * len(group) else -1)
     return {word for word, vote in votes.items() if vote > 0 and not word.startswith(ENDING)}
 
-# %% ../../nbs/api/data/discovery.ipynb #eb3a5daa
+# %% ../../nbs/api/data/discovery.ipynb #d91a59db
+def name_words(sentences: Counter[Tokens], copied: set[str], facts: Collection[Tokens]) -> set[str]:
+    "The words of the names in these questions or answers."
+    sure = varying(sentences, copied)
+    maybe = varying(sentences, copied, any_length=True) | sure
+    beside = {pair for words in sentences for pair in pairwise(words) if maybe.issuperset(pair)}
+    count = Counter(word for words in facts for word in words)
+    pairs = Counter(pair for words in facts for pair in pairwise(words) if pair in beside)
+    found = set(sure)
+    for word in maybe - sure:
+        own = [pair for pair in beside if word in pair]
+        inside = max(sum(pairs[pair] for pair in own if pair[side] == word) for side in (0, 1))
+        bound = any(pairs[pair] >= NEARLY_ALWAYS * count[other] for pair in own for other in set(pair) - {word})
+        if not own or (bound and inside >= NEARLY_ALWAYS * count[word]):
+            found.add(word)
+    return found
+
+# %% ../../nbs/api/data/discovery.ipynb #64e6086f
 def copied_names(
     examples: Sequence[Example], words: Callable[[str], Tokens]
 ) -> tuple[set[Tokens], set[Tokens], set[str]]:
@@ -107,9 +125,10 @@ def copied_names(
             for pair in pairs:
                 if all(word in story or word in also for word in pair):
                     joined[pair] += 1 if pair in story or pair in also else -9
+    facts = {words(fact) for example, shared in continuations(examples) for fact in example.facts[shared:]}
     found = []
     for copies in (asked, answered):
-        named = varying(copies.sentences, copies.copied())
+        named = name_words(copies.sentences, copies.copied(), facts)
         found.append({name for sentence in copies.sentences for name in runs(sentence, named, joined)})
     copied = answered.copied()
     whole = {tuple(word for word in answer if not word.startswith(ENDING)) for answer in answered.sentences}
@@ -126,7 +145,7 @@ def runs(words: Tokens, named: Collection[str], joined: Counter[tuple[str, str]]
             run = ()
         run += (word,) * (word in named)
 
-# %% ../../nbs/api/data/discovery.ipynb #d4d28019
+# %% ../../nbs/api/data/discovery.ipynb #ae446732
 def completed(names: set[Tokens], asked: set[Tokens], everything: set[Tokens], copied: set[str]) -> set[Tokens]:
     "`names`, and the stretches of copied words in the `asked` sentences that stand only where names do."
     cut = cutter(names)
@@ -150,7 +169,9 @@ def completed(names: set[Tokens], asked: set[Tokens], everything: set[Tokens], c
         votes = [
             fit for words in min((having[word] for word in name), key=len) if (fit := fits(name, words)) is not None
         ]
-        if sum(votes) >= NEARLY_ALWAYS * len(votes) and sum(piece in names for piece in cut(name)) <= 1:
+        added = [piece[0] for piece in cut(name) if piece not in names]
+        its_own = any(2 * len(votes) >= len(having[word]) for word in added)  # some word stands mostly here
+        if its_own and sum(votes) >= NEARLY_ALWAYS * len(votes) and len(cut(name)) - len(added) <= 1:
             more.add(name)
     cut = cutter(names | more)
     return {piece for words in everything for piece in cut(words)} & (names | more)
@@ -277,7 +298,7 @@ def staying(
         pooled[about if len(repeats) >= 2 * EVIDENCE else (), group] += repeats
     return {group for (_, group), repeats in pooled.items() if stays(repeats)}
 
-# %% ../../nbs/api/data/discovery.ipynb #106b327c
+# %% ../../nbs/api/data/discovery.ipynb #1106b9a6
 def companions(
     examples: Sequence[Example], words: Callable[[str], Tokens], names: set[Tokens], asking: set[str]
 ) -> set[Tokens]:
@@ -294,4 +315,7 @@ def companions(
     }
     stay = staying(stories, members.__getitem__)
     found = {piece for pieces in sentences for piece in pieces if group.get(piece) in stay and not asking >= set(piece)}
+    total = Counter(word for bare in skeletons.values() for word in bare)
+    within = Counter(word for bare in skeletons.values() for piece in units(bare) if piece in found for word in piece)
+    found = {piece for piece in found if all(within[word] >= CONSTANT * total[word] for word in (piece[0], piece[-1]))}
     return {sum(run, ()) for pieces in sentences for named, run in groupby(pieces, found.__contains__) if named}

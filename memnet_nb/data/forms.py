@@ -6,7 +6,7 @@
 __all__ = ['LONGEST_ENDING', 'SHORTEST_STEM', 'MOST_FORMS', 'FEWEST_STEMS', 'places', 'find_capitals', 'common_stem',
            'rival_forms', 'find_forms']
 
-# %% ../../nbs/api/data/forms.ipynb #c03ece53
+# %% ../../nbs/api/data/forms.ipynb #e0f27660
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +14,7 @@ from itertools import combinations, takewhile
 
 import regex
 
-from .discovery import Tokens, components
+from .discovery import Tokens
 from .examples import Example, mentions
 from .text import fold
 
@@ -64,7 +64,7 @@ def rival_forms(sentences: Iterable[Tokens]) -> list[tuple[str, str]]:
     )
     return [(a, b) for stem, (a, b) in pairs if common_stem(a, b) == stem and stood[a].isdisjoint(stood[b])]
 
-# %% ../../nbs/api/data/forms.ipynb #e166fa81
+# %% ../../nbs/api/data/forms.ipynb #c780af75
 FEWEST_STEMS = 3  # fewer could be chance
 
 
@@ -91,7 +91,9 @@ def find_forms(
         length = len(common_stem(a, b))
         by_endings[a[length:], b[length:]].append((a, b))
     links += [pair for pairs in by_endings.values() if len(pairs) >= FEWEST_STEMS for pair in pairs]
-    forms = defaultdict(list)
-    for form, group in components(links).items():
-        forms[group].append(str(form))
-    return {word: common_stem(*some) for some in forms.values() for word in some}
+    forms: dict[str, set[str]] = {}
+    for a, b in sorted(links, key=lambda pair: (-len(common_stem(*pair)), pair)):
+        group = forms.get(a, {a}) | forms.get(b, {b})
+        if all(partners[word] >= group - {word} for word in group):  # "Daniel's" must not join Daniel with Daniela
+            forms |= dict.fromkeys(group, group)
+    return {word: common_stem(*group) for word, group in forms.items()}

@@ -140,7 +140,7 @@ class Lexicon:
         scan = self.scan(text)
         return scan.parse(self.pieces(scan))
 
-# %% ../../nbs/api/data/lexicon.ipynb #3545e189
+# %% ../../nbs/api/data/lexicon.ipynb #5695e7f4
 LONGEST_NAME = 12  # words, as many as a name has characters in a script without spaces
 MOST_SPACES = 5
 _WITHIN_A_NAME = re.compile(r"[-./'’·・]?\s*")
@@ -161,7 +161,7 @@ def could_be_name(scan: Scan, start: int, stop: int, plain: set[str], lexicon: L
         return False
     known = [name for word in range(start, stop) if (name := lexicon.name_at(scan, word))]
     remark = any(name.stop < stop or any(capitals) for name in known if stop - start - (name.stop - name.start) > 1)
-    return not remark
+    return not remark or (capitals[0] and capitals[-1])
 
 # %% ../../nbs/api/data/lexicon.ipynb #580af871
 def shorter_readings(parse: Parse, lexicon: Lexicon, name: str) -> list[str]:
