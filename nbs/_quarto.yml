@@ -15,6 +15,7 @@ website:
         href: index.ipynb
       - section: Tutorials
         contents: tutorials/*.ipynb
+      - knowing.ipynb
       - default_model.ipynb
       - results.ipynb
       - formats.ipynb

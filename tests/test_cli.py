@@ -240,3 +240,9 @@ def test_errors_take_one_line_and_leave_nothing(memnet, model, arguments, code, 
     [line] = printed.err.splitlines()
     assert line.startswith("memnet: error:") and cause in line
     assert printed.out == "" and os.listdir() == ["junk.txt"]
+
+
+def test_guess_forces_an_answer(memnet, model):
+    asked = "ask", model, "Where is Ana?", "--fact", "Mary went to the garden.", "--json"
+    silent, forced = (json.loads(memnet(*asked, *more)[0]) for more in ([], ["--guess"]))
+    assert silent["answer"] is None and "Ana" in silent["reason"] and forced["answer"] == silent["guess"] is not None

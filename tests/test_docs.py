@@ -9,6 +9,7 @@ import subprocess
 import sys
 from html.parser import HTMLParser
 from pathlib import Path
+from pkgutil import resolve_name
 from urllib.parse import unquote, urlsplit
 
 import nbformat
@@ -16,6 +17,7 @@ import pytest
 
 import memnet_nb
 from memnet_nb.cli.main import main
+from memnet_nb.dev.reference import entries
 
 ROOT = Path(__file__).parent.parent
 TUTORIALS = sorted(ROOT.glob("nbs/tutorials/*.ipynb"))
@@ -33,7 +35,8 @@ def commands(program, name="README.md"):
 
 
 def test_readme_python(tmp_path):
-    checks = "assert trace.answer == 'garden' and model.evaluate(data.test).accuracy > 0.95"
+    checks = "assert trace.answer == model.ask('Mary ran to the garden.', 'Where is Mary?').answer == 'garden'\n"
+    checks += "assert model.evaluate(data.test).accuracy > 0.95"
     subprocess.run([sys.executable, "-c", "\n".join([*code_blocks("python"), checks])], cwd=tmp_path, check=True)
     assert "garden" in (tmp_path / "milk.html").read_text("utf-8")
 
@@ -81,9 +84,7 @@ def test_a_cell_of_the_first_tutorial_can_be_run_twice():
     assert names["last_context"].tolist() == pytest.approx(names["steps"].contexts[-1].tolist(), abs=1e-5)
 
 
-@pytest.mark.parametrize(
-    "path", [each for each in TUTORIALS if "Solution" in each.read_text("utf-8")], ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", TUTORIALS, ids=lambda path: path.stem)
 def test_solutions_are_folded_and_give_nothing_away(path):
     cells = nbformat.read(path, 4).cells
     exercises = "".join(cell.source + "\n" for cell in cells).partition("## Exercises")[2]
@@ -101,6 +102,16 @@ def test_notebooks_are_stored_as_nbdev_clean_leaves_them(tmp_path):
     names = [path.relative_to(copy) for path in copy.rglob("*.ipynb")]
     changed = [name for name in names if (copy / name).read_text("utf-8") != (ROOT / "nbs" / name).read_text("utf-8")]
     assert names and changed == []
+
+
+def test_reference_explains_every_entry_and_argument():
+    sections = runpy.run_path(ROOT / "nbs/api/index.qmd.py")["SECTIONS"]
+    listed = [resolve_name(f"memnet_nb.{path}") for paths in sections.values() for path in paths.split()]
+    unexplained = []
+    for entry in (entry for definition in listed for entry in entries(definition)):
+        unexplained += [entry.name] * (not entry.summary)
+        unexplained += [f"{entry.name}({each.name})" for each in entry.arguments if not each.comment]
+    assert unexplained == []
 
 
 def test_reference_says_which_presets_take_a_setting(capsys):

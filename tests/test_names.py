@@ -13,11 +13,12 @@ from memnet_nb.data.vocabulary import build_vocabulary
 
 STORIES = make_stories("two-facts", n=400)
 VOCABULARY = build_vocabulary(STORIES.train)
-CHINESE = (
-    "Mary:玛丽 John:约翰 Ana:小红 Omar:小明 Mei:马里奥 Ravi:王五 garden:花园 kitchen:厨房 office:办公室 hallway:走廊 bedroom:卧室 "
-    "cellar:地窖 milk:牛奶 key:钥匙 apple:苹果 book:书 lamp:台灯 ball:足球 went:去 walked:走 ran:跑 moved:搬 to:到了 the: got:得到 "
-    "took:拿了 picked:捡 up:起 dropped:掉了 put:放 down:下 Where:哪里 is:有"
-)
+CHINESE = """
+Mary:玛丽 John:约翰 Ana:小红 Omar:小明 Mei:马里奥 Ravi:王五 garden:花园 kitchen:厨房 office:办公室
+hallway:走廊 bedroom:卧室 cellar:地窖 milk:牛奶 key:钥匙 apple:苹果 book:书 lamp:台灯 ball:足球 went:去
+walked:走 ran:跑 moved:搬 to:到了 the: got:得到 took:拿了 picked:捡 up:起 dropped:掉了 put:放
+down:下 Where:哪里 is:有
+"""
 
 
 def chinese(text):

@@ -1,5 +1,6 @@
 """Traces and their views, without a model or a browser."""
 
+import os
 import re
 import subprocess
 import sys
@@ -234,3 +235,11 @@ def test_an_example_has_one_number_under_any_filter():
     assert 'data-numbers="5 3"' in inspector._repr_html_()
     inspector.filter.value = "all"
     assert (inspector.example.caption.value, inspector.example.slider.readout) == ("of 5", True)
+
+
+def test_a_trace_prints_into_a_windows_pipe():
+    code = "from memnet_nb import Trace; print(Trace(['Zoë left.'], [[1]], answer='a', expected='a', supporting=[0]))"
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True
+    )
+    assert "#### 1 Zoë left. *" in done.stdout.decode("cp1252")

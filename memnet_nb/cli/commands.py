@@ -57,11 +57,11 @@ def run_train(args: Namespace) -> None:
     }
     show(f"Saved {args.output} ({model.label}): {model.history}.", fields, args.json)
 
-# %% ../../nbs/api/cli/commands.ipynb #2d739d20
+# %% ../../nbs/api/cli/commands.ipynb #9c12bb77
 def run_eval(args: Namespace) -> None:
     """Score a model on examples."""
     examples = _examples(args)
-    report = memnet.load(args.model, args.device).evaluate(examples, _candidates(args))
+    report = memnet.load(args.model, args.device).evaluate(examples, _candidates(args), abstain=not args.guess)
     show(report, report.to_dict(), args.json)
 
 
@@ -78,12 +78,14 @@ def run_inspect(args: Namespace) -> None:
     fields = {"page": args.output, "shown": shown, "matching": matching}
     show(f"Wrote {args.output}, with {shown:,} of {matching:,} matching examples.", fields, args.json)
 
-# %% ../../nbs/api/cli/commands.ipynb #7e5116f7
+# %% ../../nbs/api/cli/commands.ipynb #0aa3895c
 def run_ask(args: Namespace) -> None:
     """Answer one question."""
     with creating(args.html, args.force) if args.html else nullcontext() as path:
         facts = _facts(args)
-        trace = memnet.load(args.model, args.device).ask(facts, args.question, _candidates(args))
+        trace = memnet.load(args.model, args.device).ask(
+            facts, args.question, _candidates(args), abstain=not args.guess
+        )
         if path:
             trace.save_html(path)
     show(trace, trace_fields(trace) if args.json else {}, args.json)
@@ -93,7 +95,7 @@ def run_chat(args: Namespace) -> None:
     """Hold a conversation on standard input and output."""
     if args.story == "-":
         raise ValueError("The chat reads messages from standard input; give --story a file.")
-    conversation = memnet.Conversation(memnet.load(args.model, args.device), _candidates(args))
+    conversation = memnet.Conversation(memnet.load(args.model, args.device), _candidates(args), abstain=not args.guess)
     conversation.add_facts(_facts(args))
     talk(conversation, args.json)
 

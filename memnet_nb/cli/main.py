@@ -45,7 +45,7 @@ _DATA: dict[str, dict[str, Any]] = {
     "--candidates": {"metavar": "FILE", "help": "the answers to choose from, one on each line"},
 }
 
-# %% ../../nbs/api/cli/main.ipynb #8c073b6d
+# %% ../../nbs/api/cli/main.ipynb #985631a6
 _MODEL: dict[str, dict[str, Any]] = {
     "model": {"help": "a file written by memnet train"},
     "--preset": {"metavar": "NAME", "help": "slots (the default), basic, paper or gated"},
@@ -53,6 +53,7 @@ _MODEL: dict[str, dict[str, Any]] = {
     "--epochs": {"type": int, "metavar": "N", "help": "passes over the examples (default: the preset's)"},
     "--restarts": {"type": int, "metavar": "N", "help": "models to train and choose from (default: the preset's)"},
     "--seed": {"type": int, "default": 0, "metavar": "N", "help": "the same seed repeats a run (default: 0)"},
+    "--guess": {"action": "store_true", "help": "give the best guess where the model would not answer"},
     "--device": {"default": "cpu", "metavar": "NAME", "help": "a torch device, such as cuda (default: cpu)"},
 }
 _RESULTS: dict[str, dict[str, Any]] = {
@@ -66,16 +67,19 @@ _RESULTS: dict[str, dict[str, Any]] = {
 }
 _ARGUMENTS = _DATA | _MODEL | _RESULTS
 
-# %% ../../nbs/api/cli/main.ipynb #4b0774d5
+# %% ../../nbs/api/cli/main.ipynb #442af54e
 DEMO_PAGE = "memnet-demo.html"
 _COMMANDS = {
     "train": (
         "Train a model and save it.",
         "data --output --force --valid --column --sheet --preset --hops --epochs --restarts --seed --quiet",
     ),
-    "eval": ("Score a model on examples, and list its mistakes.", "model data --split --column --sheet"),
-    "ask": ("Answer one question about a story, and show every hop.", "model question --story --fact --html --force"),
-    "chat": ("Talk to a model.", "model --story --fact"),
+    "eval": ("Score a model on examples, and list its mistakes.", "model data --split --column --sheet --guess"),
+    "ask": (
+        "Answer one question about a story, and show every hop.",
+        "model question --story --fact --guess --html --force",
+    ),
+    "chat": ("Talk to a model.", "model --story --fact --guess"),
     "inspect": (
         "Write examples as a page with hop and example sliders.",
         "model data --output --force --split --column --sheet --show --limit",

@@ -12,8 +12,11 @@ from typing import Any, NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
-# %% ../../nbs/api/core/memory.ipynb #6f16a507
-def reduce_dot(a: Tensor, b: Tensor) -> Tensor:
+# %% ../../nbs/api/core/memory.ipynb #e9032df0
+def reduce_dot(
+    a: Tensor,  # vectors on the last axis
+    b: Tensor,  # vectors that broadcast with those
+) -> Tensor:
     "Multiply element by element and sum over the last axis: one similarity score for each pair of vectors."
     return (a * b).sum(-1)
 
@@ -45,19 +48,30 @@ class FactVectors(NamedTuple):
     def vector(self, fact: int) -> Tensor:
         return self.vectors.flatten(0, -2)[fact]
 
-# %% ../../nbs/api/core/memory.ipynb #cea3d833
+# %% ../../nbs/api/core/memory.ipynb #23e1cb32
 class Hop(nn.Module):
     "Look for the context, take a softmax, and add the read to the context."
 
-    def begin(self, state: Any) -> Any:
+    def begin(
+        self,
+        state: Any,  # the context, or an object that holds it
+    ) -> Any:
         "The state that this hop works with; a plain context needs no preparing."
         return state
 
-    def query(self, state: Any) -> Tensor:
+    def query(
+        self,
+        state: Any,  # the context, or an object that holds it
+    ) -> Tensor:
         "The vector to compare with every fact."
         return state
 
-    def weigh(self, scores: Tensor, mask: Tensor | None, state: Any) -> Tensor:
+    def weigh(
+        self,
+        scores: Tensor,  # [..., facts]
+        mask: Tensor | None,  # [..., facts]: false for padding
+        state: Any,  # the context, or an object that holds it
+    ) -> Tensor:
         "Attention from scores. It is exactly zero where `mask` is false, even if that is everywhere."
         if mask is None:
             return scores.softmax(-1)
@@ -65,11 +79,19 @@ class Hop(nn.Module):
         lowest = torch.finfo(scores.dtype).min / 2  # not minus infinity, which gives NaN where there are no facts
         return scores.add(1 - real, alpha=lowest).softmax(-1) * real
 
-    def note(self, state: Any, attention: Tensor) -> Any:
+    def note(
+        self,
+        state: Any,  # the context, or an object that holds it
+        attention: Tensor,  # [..., facts]
+    ) -> Any:
         "A chance to remember where the hop finally looked; a plain context has no use for it."
         return state
 
-    def update(self, state: Any, read: Tensor) -> Any:
+    def update(
+        self,
+        state: Any,  # the context, or an object that holds it
+        read: Tensor,  # [..., width]: the attended facts, summed
+    ) -> Any:
         "The state for the next hop."
         return state + read
 
@@ -99,7 +121,7 @@ class Steps(NamedTuple):
         "The context before the first hop and after each: `[..., width]`."
         return [state if isinstance(state, Tensor) else state.context for state in self.states]
 
-# %% ../../nbs/api/core/memory.ipynb #4851ad92
+# %% ../../nbs/api/core/memory.ipynb #bc1352c9
 Memories = Tensor | Facts | list[Any]  # a list has one entry for each hop
 
 
@@ -126,6 +148,7 @@ class MemoryModule(nn.Module):
         values: Memories | None = None,  # what is read; the facts themselves by default
         pin: Mapping[int, int] | None = None,  # {hop: fact}: give that fact all of that hop's attention
     ) -> Steps:
+        "Run the hops, and return what each computed."
         keys = self.by_hop(facts)
         values = self.by_hop(facts if values is None else values)
         state = question  # 1. the context starts as the question
@@ -143,6 +166,10 @@ class MemoryModule(nn.Module):
                 record.append(step)
         return steps
 
-    def by_hop(self, facts: Memories) -> list[Facts]:
+    def by_hop(
+        self,
+        facts: Memories,  # keys or values, as `forward` takes them
+    ) -> list[Facts]:
+        "The facts that each hop sees."
         each = facts if isinstance(facts, list) else [facts] * len(self.hops)
         return [FactVectors(one) if isinstance(one, Tensor) else one for one in each]

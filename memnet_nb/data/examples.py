@@ -165,13 +165,13 @@ def _supporting(values: Any, facts: int) -> tuple[int, ...]:
             raise ValueError(f"Supporting fact {index!r:.40} is not an index, from 0, into the {facts} facts.")
     return tuple(map(int, indices))
 
-# %% ../../nbs/api/data/examples.ipynb #70366329
+# %% ../../nbs/api/data/examples.ipynb #db56af1a
 @dataclass(frozen=True)
 class Example:
     "A question and the facts before it. In a dialog, the facts are the earlier turns and the answer is the reply."
 
     facts: Sequence[str]  # oldest first; one text is split into sentences
-    question: str
+    question: str  # in a dialog, what the user has just said
     answer: str | None = None  # needed to train and to evaluate, not to predict; a list becomes "milk,apple"
     supporting: Sequence[int] = ()  # indices of the facts that give the answer; for reports, views and `supervised`
     story: str | None = None  # names its story or dialog; splits keep a story on one side
@@ -233,17 +233,17 @@ class Story:
             self.tell(example.answer, BOT)
         return example
 
-# %% ../../nbs/api/data/examples.ipynb #e8a4a28f
+# %% ../../nbs/api/data/examples.ipynb #33d08832
 @dataclass(repr=False)
 class Dataset:
     "Examples to train on, to choose a model by, and to test it with."
 
-    train: list[Example]
-    valid: list[Example]
-    test: list[Example]
+    train: list[Example]  # to learn from
+    valid: list[Example]  # to choose a model by, and to measure how far it can be trusted
+    test: list[Example]  # for scoring alone
     test_oov: list[Example] = field(default_factory=list)  # dialogs about things that training never mentions
     candidates: list[str] | None = None  # every reply that a chatbot may give
-    name: str = ""
+    name: str = ""  # shown in reports and sweeps
 
     def __repr__(self) -> str:
         parts = {name: getattr(self, name) for name in ("train", "valid", "test", "test_oov", "candidates")}

@@ -196,14 +196,14 @@ def _names(names: Sequence[str], what: str, fewest: int) -> list[str]:
         raise ValueError(f"Give the {what} as a list of at least {fewest} names, all different.")
     return checked
 
-# %% ../../nbs/api/data/worlds.ipynb #e959af87
+# %% ../../nbs/api/data/worlds.ipynb #d427f5fc
 def make_stories(
     kind: str | Iterable[str] = "two-facts",  # one of `KINDS`, several, or "all"
     n: int = 1000,  # training questions of each kind
-    seed: int = 0,
-    people: Sequence[str] = PEOPLE,
-    places: Sequence[str] = PLACES,
-    objects: Sequence[str] = OBJECTS,
+    seed: int = 0,  # the same seed gives the same stories
+    people: Sequence[str] = PEOPLE,  # at least two names
+    places: Sequence[str] = PLACES,  # at least three
+    objects: Sequence[str] = OBJECTS,  # at least two
 ) -> Dataset:
     "Generated stories: `n` training questions, a tenth as many to validate, and `n` (at most 1,000) to test."
     kinds = list(KINDS) if kind == "all" else list(dict.fromkeys(kind.split(",") if isinstance(kind, str) else kind))

@@ -25,7 +25,7 @@ from .doubts import Doubter, Outcome, try_readings, verdict, version
 from .evidence import Case, Sign, Witness
 from .reading import Answered, Request, Telling, read, retell, tell
 
-# %% ../../nbs/api/model/inference.ipynb #ff7a54a6
+# %% ../../nbs/api/model/inference.ipynb #aecf3bd6
 def as_candidates(candidates: Iterable[str]) -> list[str]:
     "A checked list of candidates."
     if isinstance(candidates, str):
@@ -49,8 +49,11 @@ class Answerer:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_latest": None}  # a copy holds nothing that was asked
 
-    def options(self, candidates: Iterable[str] | None = None) -> Options:
-        "The answers to choose from; the model's own by default."
+    def options(
+        self,
+        candidates: Iterable[str] | None = None,  # by default the model's own
+    ) -> Options:
+        "The answers to choose from, as the network's head needs them."
         given = self.spec.candidates if candidates is None else candidates
         listed = given if given is None or isinstance(given, str) else list(given)
         latest = self._latest

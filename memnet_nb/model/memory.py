@@ -55,11 +55,14 @@ class Snapshot:
         texts = tuple(self.facts[fact] for fact in kept)
         return Snapshot(texts, speakers, only(self.table, numbers), rows, self.cache.take(self.table, numbers))
 
-# %% ../../nbs/api/model/memory.ipynb #252cdf26
+# %% ../../nbs/api/model/memory.ipynb #57c21298
 class Store:
     "The facts of a memory."
 
-    def __init__(self, model: Answerer) -> None:
+    def __init__(
+        self,
+        model: Answerer,  # the model that encodes the facts and answers
+    ) -> None:
         self.model = model
         self._lock = threading.RLock()
         self.clear()
@@ -87,6 +90,7 @@ class Store:
                 self._count += len(new.facts)
 
     def snapshot(self) -> Snapshot:
+        "The facts as they are now, encoded. Later changes leave it as it is."
         with self._lock, answering(self.model.network):
             self._snapshot = caught_up(self.model, self._snapshot, self._waiting)
             self._waiting = []
@@ -147,7 +151,7 @@ def as_questions(items: Any, now: Snapshot) -> list[Example]:
             examples.append(Example(facts, given.get("question", ""), speakers=speakers, **fields))
     return examples
 
-# %% ../../nbs/api/model/memory.ipynb #66aa3256
+# %% ../../nbs/api/model/memory.ipynb #978e5975
 class Memory(Store):
     "The facts of one story or conversation, as one model holds them. Get one from `Model.memory`."
 
@@ -196,13 +200,21 @@ class Memory(Store):
         return self._answer(questions, candidates, abstain, top, attention)[1]
 
     def predict(
-        self, questions: Any, candidates: Sequence[str] | None = None, abstain: bool = True
+        self,
+        questions: Any,  # texts, (question, answer) pairs, dicts, or examples without facts
+        candidates: Sequence[str] | None = None,  # answer with one of these
+        abstain: bool = True,  # False gives the best guess where the answer would be `None`
     ) -> list[str | None]:
-        "The answer to each question, or `None` where it does not know. The arguments are those of `predictions`."
+        "The answer to each question, or `None` where it does not know."
         return self.predictions(questions, candidates, abstain).answers
 
-    def evaluate(self, questions: Any, candidates: Sequence[str] | None = None, abstain: bool = True) -> Report:
-        "Accuracy, mistakes and more, on questions with answers. The arguments are those of `predictions`."
+    def evaluate(
+        self,
+        questions: Any,  # (question, answer) pairs, dicts, or examples without facts
+        candidates: Sequence[str] | None = None,  # answer with one of these
+        abstain: bool = True,  # False gives the best guess where the answer would be `None`
+    ) -> Report:
+        "Accuracy, mistakes and more, on questions with answers."
         return Report(*self._answer(questions, candidates, abstain))
 
     def _answer(self, questions: Any, candidates: Any, abstain: bool, *more: Any) -> tuple[list[Example], Predictions]:
@@ -228,8 +240,11 @@ class Memory(Store):
             self._snapshot = now.without(numbers + [i for i, fact in enumerate(now.facts) if fact in texts])
             self._count = len(self._snapshot.facts)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        "Write the facts and their vectors to one file at `path`, for `Model.load_memory`."
+    def save(
+        self,
+        path: str | os.PathLike[str],  # the file to write
+    ) -> None:
+        "Write the facts and their vectors to one file, for `Model.load_memory`."
         now = self.snapshot()
         write_memory(path, self.model, SavedMemory(now.table, now.rows, now.cache))
 

@@ -32,12 +32,17 @@ from .report import Predictions, Report
 from .storage import read_model, write_model
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/model.ipynb #ffef8f7f
+# %% ../../nbs/api/model/model.ipynb #c960d086
 class Model(Answerer):
-    "A trained memory network."
+    "A trained memory network. Get one from `train` or `load`."
 
     def __init__(
-        self, spec: Spec, network: Network, calibration: Calibration, habits: Habits, history: History
+        self,
+        spec: Spec,  # its settings, words and answers
+        network: Network,  # the torch module, trained
+        calibration: Calibration,  # turns its probabilities into confidences
+        habits: Habits,  # say when it abstains
+        history: History,  # how its training went
     ) -> None:
         super().__init__(spec, network, calibration, habits)
         self.history = history
@@ -64,6 +69,7 @@ class Model(Answerer):
 
     @property
     def sample(self) -> Example:
+        "A made-up example in its own wordings, for a view to open on."
         tries = list(made_up(self.spec.vocabulary, self.dialog))
         return tries[self.predictions(tries).confidences.argmax()]
 
@@ -99,8 +105,11 @@ class Model(Answerer):
         trace = self.ask(example.facts, example.question, candidates, off, pin, speakers or example.speakers, abstain)
         return replace(trace, expected=example.answer, supporting=example.supporting)
 
-    def encode(self, examples: Any) -> Corpus:
-        "`examples` as numbers. `predict` and `evaluate` take the result too, and then skip this work."
+    def encode(
+        self,
+        examples: Any,  # whatever `predict` takes
+    ) -> Corpus:
+        "Examples as numbers. `predict` and `evaluate` take the result too, and then skip this work."
         if isinstance(examples, Corpus):
             if examples.sentences.vocabulary is self.spec.vocabulary:
                 return examples
@@ -123,26 +132,45 @@ class Model(Answerer):
                 self, corpus, self.network.encoder.extend(None, corpus.sentences), request, top, attention
             )
 
-    def predict(self, examples: Any, candidates: Sequence[str] | None = None, abstain: bool = True) -> list[str | None]:
-        "The answer to each example, or `None` where the model does not know. The arguments are those of `predictions`."
+    def predict(
+        self,
+        examples: Any,  # a list of `Example` or of dicts, a data frame, a file's path, or what `encode` gave
+        candidates: Sequence[str] | None = None,  # answer with one of these
+        abstain: bool = True,  # False gives the best guess where the answer would be `None`
+    ) -> list[str | None]:
+        "The answer to each example, or `None` where the model does not know."
         return self.predictions(examples, candidates, abstain).answers
 
-    def evaluate(self, examples: Any, candidates: Sequence[str] | None = None, abstain: bool = True) -> Report:
-        "Accuracy, mistakes and more, on examples with answers. The arguments are those of `predictions`."
+    def evaluate(
+        self,
+        examples: Any,  # whatever `predict` takes
+        candidates: Sequence[str] | None = None,  # answer with one of these
+        abstain: bool = True,  # False gives the best guess where the answer would be `None`
+    ) -> Report:
+        "Accuracy, mistakes and more, on examples with answers."
         corpus = self.encode(examples)
         return Report(corpus.examples, self.predictions(corpus, candidates, abstain))
 
-    def to(self, device: str | torch.device) -> "Model":
-        "Move the model to a `device`, such as `cuda`, and return it."
+    def to(
+        self,
+        device: str | torch.device,  # a torch device, such as "cuda"
+    ) -> "Model":
+        "Move the model to a device, and return it."
         self.network = copy.deepcopy(self.network).to(as_device(device))  # a question under way keeps the old one
         return self
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        "Write one safetensors file at `path`, for `load`. A failed write leaves an older file as it was."
+    def save(
+        self,
+        path: str | os.PathLike[str],  # the file to write
+    ) -> None:
+        "Write one safetensors file, for `load`. A failed write leaves an older file as it was."
         write_model(path, self, self.history)
 
-    def load_memory(self, path: str | os.PathLike[str]) -> Memory:
-        "Open the memory that `Memory.save` wrote at `path`. If this model made it, nothing is encoded again."
+    def load_memory(
+        self,
+        path: str | os.PathLike[str],  # a file that `Memory.save` wrote
+    ) -> Memory:
+        "Open a saved memory. If this model made it, nothing is encoded again."
         return open_memory(self, path)
 
 # %% ../../nbs/api/model/model.ipynb #bca4ac22

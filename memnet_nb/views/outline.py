@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['MAX_ROWS', 'FAINT', 'LONGEST_NAME', 'SKIPPED_SHOWN', 'UNKNOWN_SHOWN', 'MESSAGE', 'notable', 'Row', 'outline',
-           'verdict', 'abstention', 'grade', 'remarks', 'as_table']
+           'verdict', 'abstention', 'grade', 'remarks', 'as_table', 'printable']
 
-# %% ../../nbs/api/views/outline.ipynb #1f12982f
+# %% ../../nbs/api/views/outline.ipynb #cc8349ac
+import sys
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -143,3 +144,10 @@ def as_table(record: Record, max_rows: int = MAX_ROWS) -> str:
         lines.append(why)
     legend = ["★ marks a supporting fact."] if record.supporting else []
     return "\n".join([*lines, *legend, *remarks(record)])
+
+# %% ../../nbs/api/views/outline.ipynb #d93984fc
+def printable(text: str) -> str:
+    """`text` in the characters that standard output can take."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    plain = {ord(mark): instead for mark, instead in zip("█★✓✗", "#*+x") if not mark.encode(encoding, "ignore")}
+    return text.translate(plain).encode(encoding, "replace").decode(encoding)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PLOT_LINE', 'MOST_RANKED', 'heat_map', 'Trace']
 
-# %% ../../nbs/api/views/trace.ipynb #91b44c93
+# %% ../../nbs/api/views/trace.ipynb #7bc72eec
 import textwrap
 from dataclasses import replace
 from os import PathLike
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .cards import cards
-from .outline import FAINT, MAX_ROWS, abstention, as_table, clip, grade, outline, verdict
+from .outline import FAINT, MAX_ROWS, abstention, as_table, clip, grade, outline, printable, verdict
 from .page import save_page, with_sliders
 from .record import Record
 
@@ -55,7 +55,7 @@ def heat_map(record: Record, ax: "Axes | None" = None, max_rows: int = MAX_ROWS)
     ax.set_title("\n".join(title).strip(), loc="left", size="medium", weight="bold", parse_math=False, usetex=False)
     return ax
 
-# %% ../../nbs/api/views/trace.ipynb #333b83dc
+# %% ../../nbs/api/views/trace.ipynb #aacbbe9e
 MOST_RANKED = 100  # how many answers a trace keeps; a bot may have thousands of replies
 
 
@@ -64,6 +64,9 @@ class Trace(Record):
 
     def __repr__(self) -> str:
         return as_table(self)
+
+    def __str__(self) -> str:
+        return printable(repr(self))
 
     def _repr_html_(self) -> str:
         return with_sliders([cards(self)])

@@ -8,7 +8,7 @@ from memnet_nb.families import RECIPES, presets_taking
 
 SECTIONS = {
     "Training": "train core.settings.Settings model.history.History sweep training.results.Results",
-    "Trained models": "Model load Report Memory Conversation",
+    "Trained models": "Model load model.report.Predictions Report Memory Conversation",
     "Views": "Trace Inspector Chat",
     "Data": "Example Dataset make_stories make_dialogs load_babi load_dialog load_data read_examples write_examples",
     "Building blocks": "MemoryModule Hop reduce_dot",
