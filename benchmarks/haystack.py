@@ -3,10 +3,8 @@
 import random
 import re
 import string
-from collections.abc import Iterator, Sequence
 from pydoc_data.topics import topics
 
-from memnet_nb import Example, Model
 from memnet_nb.data.prose import split_sentences
 
 VERBS = ["moved to", "went to", "went back to", "journeyed to", "travelled to"]
@@ -30,15 +28,3 @@ def haystack(count: int, seed: int = 0) -> list[str]:
             start, end = rng.choices(sentences, k=2)
             facts[" ".join(start[: rng.randrange(1, len(start))] + end[rng.randrange(1, len(end)) :])] = None
     return list(facts)
-
-
-def hidden(model: Model, examples: Sequence[Example], hay: Sequence[str], seed: int = 0) -> Iterator[bool]:
-    """Whether each answer is right when its story is spread, in order, among all of `hay`."""
-    rng, memory = random.Random(seed), model.memory()
-    for example in examples:
-        cuts, facts = sorted(rng.choices(range(len(hay) + 1), k=len(example.facts))), list[str]()
-        for fact, start, end in zip(example.facts, [0, *cuts], cuts):
-            facts += [*hay[start:end], fact]
-        memory.clear()
-        memory.add([*facts, *hay[cuts[-1] :]])
-        yield memory.ask(example.question).answer == example.answer

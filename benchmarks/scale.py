@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 import torch
 from common import in_fresh_process, main, peak_megabytes
-from haystack import haystack, hidden
+from haystack import haystack
+from shifts import spread
 
 from memnet_nb import (
     Dataset,
@@ -34,15 +35,14 @@ from memnet_nb import (
 )
 
 Rows = list[dict[str, Any]]
-QUESTIONS = {100: 1000, 1000: 1000, 10_000: 500, 100_000: 200, 1_000_000: 25}  # for each number of irrelevant facts
+QUESTIONS = {100: 1000, 1000: 500, 10_000: 200, 100_000: 100, 1_000_000: 10}  # for each number of irrelevant facts
 
 
 def curve(model: Model, data: Dataset) -> dict[str, Any]:
     figures = {"0": model.evaluate(data.test).accuracy}
     for size, count in QUESTIONS.items():
-        figures[str(size)] = float(
-            np.mean(list(hidden(model, random.Random(size).sample(data.test, count), haystack(size))))
-        )
+        hay, chosen = haystack(size), random.Random(size).sample(data.test, count)
+        figures[str(size)] = model.evaluate(spread(chosen, hay)).accuracy
     return {"accuracy": figures, "questions": {"0": len(data.test)} | QUESTIONS}
 
 
@@ -63,18 +63,10 @@ def seconds(action: Callable[[], object], repeats: int = 5) -> float:
 def cost(path: str, size: int) -> dict[str, Any]:
     """One memory of `size` distinct facts, in this process."""
     model, question = load(path), "Where is the milk?"
-    memory = model.memory(["Mary got the milk.", "Mary went to the garden.", *haystack(size - 2)])
+    memory = model.memory(["Mary got the milk there.", "Mary went to the garden.", *haystack(size - 2)])
     figures = {"facts": size, "encode_s": seconds(lambda: memory.ask(question), 1)}
     figures |= {"ask_s": seconds(lambda: memory.ask(question)), "answer": memory.ask(question).answer}
-    shelf: Any = memory._shelf
-    _, (facts, *_), _, _ = shelf.recall(memory._rows, question, [], {})
-    dense, sparse = torch.randn(facts.dense.shape[1]), torch.randn(facts.sparse.shape[1])
-    return figures | {
-        "hop_s": seconds(lambda: shelf.recall(memory._rows, question, [], {})) / model.hops,
-        "product_s": seconds(lambda: facts.dense @ dense + facts.sparse @ sparse),
-        "gist_product_s": seconds(lambda: facts.dense @ dense),
-        "peak_mb": peak_megabytes(),
-    }
+    return figures | {"peak_mb": peak_megabytes()}
 
 
 def long_cost() -> Rows:

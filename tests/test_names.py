@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memnet_nb import Example, make_stories, train
+from memnet_nb import Example, load_babi, make_stories, train
 from memnet_nb.data.renaming import rewrite
 from memnet_nb.data.vocabulary import build_vocabulary
 
@@ -88,3 +88,9 @@ def test_a_parse_loses_no_text(text):
     parse = VOCABULARY.parse(text)
     assert "".join(parse.parts) == unicodedata.normalize("NFC", text)
     assert len(parse.tokens) == len(parse.kinds) == len(parse.parts) // 2
+
+
+def test_a_word_that_other_facts_leave_out_is_optional(data_folder):
+    vocabulary = build_vocabulary(load_babi(2, folder=data_folder).train)  # which says "got the milk" only with "there"
+    assert vocabulary.tokens("Mary got the milk.") == ("mary", "got", "the", "milk", "there")
+    assert vocabulary.parse("Mary got the milk.").roles and not vocabulary.parse("Mary got milk.").roles

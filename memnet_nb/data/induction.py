@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FEW_STORIES', 'INFLECTED', 'MANY', 'Gap', 'SETTLED', 'Story', 'distinct_stories', 'units', 'spread', 'find_names',
            'find_lexicon', 'split_ending', 'spellings', 'Cut', 'cut_out', 'find_gaps', 'find_kinds', 'skeleton_of',
-           'find_grammar', 'typed']
+           'without_optional_words', 'find_grammar', 'typed']
 
 # %% ../../nbs/api/data/induction.ipynb #d668041c
 from collections import Counter, defaultdict
@@ -204,7 +204,24 @@ def find_kinds(
 def skeleton_of(wording: Wording) -> Tokens:
     return tuple(BLANK if symbol.startswith(GAP) else symbol for symbol in wording.symbols)
 
-# %% ../../nbs/api/data/induction.ipynb #39f2a055
+# %% ../../nbs/api/data/induction.ipynb #ac291d4a
+def without_optional_words(wordings: list[Wording]) -> list[Wording]:
+    "`wordings`, followed by the new ones that leave out an optional word."
+    facts = {wording.symbols: wording for wording in wordings if wording.roles & FACT}
+    shorter = [(symbols, i, symbols[:i] + symbols[i + 1 :]) for symbols in facts for i in range(1, len(symbols))]
+    shorter = [entry for entry in shorter if not entry[0][entry[1]].startswith((GAP, ENDING))]
+    pairs = Counter(
+        symbols[i - 1 : i + 2] for symbols, i, without in shorter if without in facts
+    )  # with its neighbours
+    known = {wording.symbols for wording in wordings}
+    new = {
+        without: Wording([*facts[symbols].parts[: 2 * i], *facts[symbols].parts[2 * i + 2 :]], FACT, symbols[i], i)
+        for symbols, i, without in shorter
+        if pairs[symbols[i - 1 : i + 2]] > 1 and without not in known
+    }
+    return [*wordings, *new.values()]
+
+# %% ../../nbs/api/data/induction.ipynb #e7e97900
 SETTLED = 20  # stories
 
 
@@ -235,7 +252,7 @@ def find_grammar(examples: Sequence[Example], stories: Sequence[Story], known: G
         if skeleton and (used[skeleton] > 1 or skeleton in wordings):
             old = wordings.get(skeleton)
             wordings[skeleton] = Wording(typed(parts, skeleton, kinds), roles | (old.roles if old else 0))
-    grammar = Grammar(lexicon, list(wordings.values()), recombine=True)
+    grammar = Grammar(lexicon, without_optional_words(list(wordings.values())), recombine=True)
     rare = [text for text, cut in cuts.items() if cut.skeleton not in wordings]
     recombined = sum(parse(grammar, text).roles > 0 for text in rare)
     return replace(grammar, recombine=known.recombine or recombined >= FEWEST_STEMS), copied & set(names)

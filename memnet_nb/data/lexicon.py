@@ -140,7 +140,7 @@ class Lexicon:
         scan = self.scan(text)
         return scan.parse(self.pieces(scan))
 
-# %% ../../nbs/api/data/lexicon.ipynb #5695e7f4
+# %% ../../nbs/api/data/lexicon.ipynb #97e63b6b
 LONGEST_NAME = 12  # words, as many as a name has characters in a script without spaces
 MOST_SPACES = 5
 _WITHIN_A_NAME = re.compile(r"[-./'’·・]?\s*")
@@ -148,6 +148,8 @@ _WITHIN_A_NAME = re.compile(r"[-./'’·・]?\s*")
 
 def could_be_name(scan: Scan, start: int, stop: int, plain: set[str], lexicon: Lexicon) -> bool:
     "Whether these words can be one new name."
+    if stop == start + 1:
+        return scan.words[start] not in plain or scan.capital(start)
     separators = scan.parts[2 * start + 2 : 2 * stop - 1 : 2]
     if not all(map(_WITHIN_A_NAME.fullmatch, separators)) or sum(map(bool, separators)) > MOST_SPACES:
         return False
@@ -155,7 +157,7 @@ def could_be_name(scan: Scan, start: int, stop: int, plain: set[str], lexicon: L
     if all(capitals):
         return True
     common = [scan.words[start + i] in plain and not (capital and start + i) for i, capital in enumerate(capitals)]
-    if separators and not any(separators):  # characters stand in many words, so one or two prove nothing
+    if not any(separators):  # characters stand in many words, so one or two prove nothing
         return 2 * sum(common) <= len(common)
     if common[-1] or sum(common) > 1:
         return False

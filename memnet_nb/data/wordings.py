@@ -7,11 +7,11 @@ __all__ = ['FACT', 'QUESTION', 'ANSWER', 'GAP', 'State', 'SLACK', 'gap_kinds', '
            'as_name', 'gap_moves', 'Match', 'wild_moves', 'matches', 'parse', 'Readings', 'one_word_off', 'same_names',
            'readings']
 
-# %% ../../nbs/api/data/wordings.ipynb #857526fd
+# %% ../../nbs/api/data/wordings.ipynb #bd48aa8f
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -20,13 +20,14 @@ import regex
 from .lexicon import ENDING, LONGEST_NAME, UNCLEAR, Lexicon, Parse, Piece, Scan, could_be_name
 from .text import fold
 
-# %% ../../nbs/api/data/wordings.ipynb #c3fcdc4f
+# %% ../../nbs/api/data/wordings.ipynb #7124fb09
 FACT = 1
 QUESTION = 2
 ANSWER = 4
 GAP = "|"  # begins the symbol of a gap, such as "|1" or "|1|3"; no word does
 
 
+@cache
 def gap_kinds(symbol: str) -> list[int]:
     return list(map(int, symbol.split(GAP)[1:]))
 
@@ -36,6 +37,8 @@ class Wording(NamedTuple):
 
     parts: Sequence[str]
     roles: int
+    omitted: str = ""  # a word that training always had, and that may be left out
+    place: int = 0  # of that word, among the others
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -76,7 +79,7 @@ def automaton(wordings: Iterable[Wording], recombine: bool) -> dict[State, Edges
         states[state].roles |= wording.roles
     return dict(states)
 
-# %% ../../nbs/api/data/wordings.ipynb #fdf835d4
+# %% ../../nbs/api/data/wordings.ipynb #197ab241
 @dataclass
 class Grammar:
     "Wordings, and the names for their gaps."
@@ -101,6 +104,12 @@ class Grammar:
         return max((len(wording.symbols) for wording in self.wordings if wording.roles & FACT), default=0)
 
     @cached_property
+    def shortened(self) -> dict[tuple[str, ...], Wording]:
+        "The wordings that leave a word out, by their words, with `GAP` for each gap."
+        some = (wording for wording in self.wordings if wording.omitted)
+        return {tuple(GAP if symbol.startswith(GAP) else symbol for symbol in w.symbols): w for w in some}
+
+    @cached_property
     def sentences(self) -> dict[State, Edges]:
         return automaton((wording for wording in self.wordings if wording.roles & (FACT | QUESTION)), self.recombine)
 
@@ -123,23 +132,25 @@ def as_name(grammar: Grammar, scan: Scan, start: int, stop: int, ending: str, ga
         token = written  # its capital sets it apart from the word
     return stop - start + 0.5 - len(ending) / 100, Piece(start, stop, token, UNCLEAR if kinds[1:] else kinds[0], ending)
 
-# %% ../../nbs/api/data/wordings.ipynb #67bf0c04
+# %% ../../nbs/api/data/wordings.ipynb #970b0173
 def gap_moves(
     grammar: Grammar, states: dict[State, Edges], edges: Edges, scan: Scan, start: int, wild: int
 ) -> Iterator[tuple[float, Piece, State]]:
     "Each name that can begin at this word, with its cost and the state after it."
-    count = len(scan.words)
-    for stop in range(start + 1, min(count, start + LONGEST_NAME, wild if wild >= start else count) + 1):
-        last = scan.words[stop - 1]
-        endings = [ending for ending in grammar.lexicon.endings if last.endswith(ending) and last != ending]
+    words = scan.words
+    endings = grammar.lexicon.endings
+    for stop in range(start + 1, min(len(words), start + LONGEST_NAME, wild if wild >= start else len(words)) + 1):
         for gap, state in edges.gaps.items():
-            ways = [(ending, states[state].words.get(ENDING + ending)) for ending in endings]
-            for ending, after in [("", state), *ways]:
+            ways: list[tuple[str, State | None]] = [("", state)]
+            if endings:
+                fitting = (e for e in endings if words[stop - 1].endswith(e) and words[stop - 1] != e)
+                ways += [(ending, states[state].words.get(ENDING + ending)) for ending in fitting]
+            for ending, after in ways:
                 if after is None:
                     continue
                 onward = states[after]
                 goes_on = (
-                    onward.roles if stop == count else stop == wild or onward.gaps or scan.words[stop] in onward.words
+                    onward.roles if stop == len(words) else words[stop] in onward.words or onward.gaps or stop == wild
                 )
                 if goes_on and (name := as_name(grammar, scan, start, stop, ending, gap)):
                     yield *name, after
@@ -187,14 +198,24 @@ def matches(grammar: Grammar, states: dict[State, Edges], scan: Scan, wild: int 
                 reach(after, match, cost, piece, instead)
     return sorted((match for match in reached[len(scan.words)].values() if match.roles), key=lambda match: match.cost)
 
-# %% ../../nbs/api/data/wordings.ipynb #ac64205a
+# %% ../../nbs/api/data/wordings.ipynb #133c255c
 def parse(grammar: Grammar, text: str, answer: bool = False) -> Parse:
     "`text` by its wording if that is known, and otherwise by its known names."
     scan = grammar.lexicon.scan(text)
     found = matches(grammar, grammar.answers if answer else grammar.sentences, scan) if scan.words else []
     if not found:
         return scan.parse(grammar.lexicon.pieces(scan))
-    return scan.parse(found[0].pieces, found[0].roles)
+    parts, tokens, kinds, roles = sentence = scan.parse(found[0].pieces, found[0].roles)
+    short = grammar.shortened and grammar.shortened.get(tuple(GAP if kind else t for t, kind in zip(tokens, kinds)))
+    if answer or not short:
+        return sentence
+    i = short.place
+    return Parse(
+        (*parts[: 2 * i], "", "", *parts[2 * i :]),
+        (*tokens[:i], short.omitted, *tokens[i:]),
+        (*kinds[:i], 0, *kinds[i:]),
+        roles,
+    )
 
 # %% ../../nbs/api/data/wordings.ipynb #1adcc7ca
 class Readings(NamedTuple):

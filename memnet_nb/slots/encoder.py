@@ -7,7 +7,7 @@ __all__ = ['STORIES_FOR_A_WORD', 'STORIES_FOR_A_NAME', 'SMALL_DATA_SHARE', 'PLAC
            'slot_prior', 'total', 'choose', 'SlotReader', 'vectors', 'Story', 'first_state', 'SlotEncoder',
            'long_inputs']
 
-# %% ../../nbs/api/slots/encoder.ipynb #3796fb57
+# %% ../../nbs/api/slots/encoder.ipynb #8c92249b
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
@@ -15,10 +15,11 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.utils.weak import WeakIdKeyDictionary
 
 from ..core.memory import Facts
 from ..core.network import Encoded, Encoder, Inputs, Spec, call_encoder
-from ..core.stores import SharedFacts, SparseFacts, beside
+from ..core.stores import Entries, SharedFacts, SparseFacts, beside
 from ..data.batches import Batch, Corpus, blocks, make_batches
 from ..data.examples import BOT, USER
 from ..data.sentences import SPEAKERS, Words
@@ -171,16 +172,21 @@ class SlotEncoder(SlotReader):
         blur = encoded.words.sum() / (len(table) * encoded.words.shape[1])
         return Inputs(batch.chosen, batch.positions, batch.legend, state, story.mask, story.facts, story.facts, blur)
 
-# %% ../../nbs/api/slots/encoder.ipynb #5d4419c4
+# %% ../../nbs/api/slots/encoder.ipynb #bd96608b
+_ENTRIES = WeakIdKeyDictionary()  # of each cache, for as long as it lives
+
+
 def long_inputs(encoder: SlotEncoder, cache: Encoded, corpus: Corpus, chosen: np.ndarray) -> Inputs:
     "The inputs for one question about a story of any length."
     table = corpus.sentences
     identities = table.numbering.size
     positions = corpus.positions(chosen)
     numbers = corpus.facts[positions]
-    arrays = table.words[: len(cache.words)], table.starts, numbers[0]
-    identity, starts, rows = (beside(cache.words, array) for array in arrays)
-    facts = SparseFacts(cache.sentences, cache.words, identity, starts, rows, identities)
+    if cache.words not in _ENTRIES:
+        arrays = table.words[: len(cache.words)], table.starts[: len(cache.sentences) + 1]
+        _ENTRIES[cache.words] = Entries.of(cache.words, *(beside(cache.words, array) for array in arrays))
+    rows = beside(cache.words, numbers[0])
+    facts = SparseFacts(cache.sentences, _ENTRIES[cache.words], rows, identities * cache.words.shape[1])
     story = Story(facts, rows[None] > 0, table.speakers[numbers])
     asked = table.take(corpus.questions[chosen])
     state = first_state(encoder.spec, vectors(encoder.encode(asked), asked, identities), story)
