@@ -40,7 +40,7 @@ lab: setup  ## Open the first tutorial in JupyterLab
 	$(BIN)/jupyter lab --ServerApp.root_dir=. nbs/tutorials/01_seven_steps.ipynb
 
 test: setup  ## Run the tests and the notebooks (some of them: TESTS=tests/test_cli.py)
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(TESTS)
 
 lint: setup  ## Run ruff and mypy
 	$(BIN)/ruff check

@@ -28,9 +28,9 @@ IN_A_NOVEL = 200
 def outcome(model: Model, examples: Examples, answerable: bool = True) -> dict[str, Any]:
     """The shares of right, wrong and refused answers. Any answer to an unanswerable question is wrong."""
     report = model.evaluate(examples)
-    refused = report.abstentions / len(report)
-    right = report.accuracy * answerable
-    return {"questions": len(report), "right": right, "wrong": 1 - right - refused, "refused": refused}
+    right = int(report.correct.sum()) * answerable
+    counts = {"right": right, "wrong": len(report) - right - report.abstentions, "refused": report.abstentions}
+    return {"questions": len(report)} | {name: count / len(report) for name, count in counts.items()}
 
 
 def trained_on(data: Dataset, shift: Callable[[Examples], Examples] = list, **options: Any) -> Model:

@@ -22,6 +22,14 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share their trained models, so they run in one process; and so do all that build the site."""
+    for item in items:
+        group = "site" if item.path.name in ("test_docs.py", "test_browser.py") else item.path.relative_to(ROOT)
+        item.add_marker(pytest.mark.xdist_group(str(group)))
+
+
 def need(found, reason):
     """Return `found`. Without it the test is skipped, or fails where MEMNET_NO_SKIPS is set."""
     if not found:

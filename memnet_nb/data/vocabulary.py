@@ -132,18 +132,19 @@ def shares(texts: set[str], tokens: Callable[[str], Sequence[str]]) -> Counter[s
     counts = Counter(word for text in texts for word in set(tokens(text)))
     return Counter({word: count / len(texts) for word, count in counts.items()})
 
-# %% ../../nbs/api/data/vocabulary.ipynb #5d689d4e
+# %% ../../nbs/api/data/vocabulary.ipynb #9f471e3d
 OPEN_SHARE = 0.05  # of the stories with a new fact, or of the questions that are new
 
 
-def strict_roles(stories: Sequence[Story], roles_of: Callable[[str], int]) -> int:
-    "The roles in which nearly every training sentence has a known wording."
+def strict_roles(stories: Sequence[Story], roles_of: Callable[[str], int], earlier: int) -> int:
+    "The roles in which nearly every sentence has a known wording, also counting so many `earlier` stories."
     new_facts = [any(not roles_of(fact) & FACT for fact in story.facts) for story in stories]
     asked = (text for story in stories for text, roles in story.lines.items() if roles & QUESTION)
     new_questions = [not roles_of(text) & QUESTION for text in asked]
-    return sum(role for role, new in [(FACT, new_facts), (QUESTION, new_questions)] if np.mean(new) < OPEN_SHARE)
+    both = [(FACT, new_facts), (QUESTION, new_questions)]
+    return sum(role for role, new in both if sum(new) < OPEN_SHARE * (len(new) + earlier))
 
-# %% ../../nbs/api/data/vocabulary.ipynb #a60a15a5
+# %% ../../nbs/api/data/vocabulary.ipynb #446710ad
 def build_vocabulary(
     examples: Sequence[Example], valid: Sequence[Example] = (), known: Vocabulary | None = None
 ) -> Vocabulary:
@@ -161,7 +162,8 @@ def build_vocabulary(
     told = shares({fact for story in stories for fact in story.facts}, tokens)
     posed = shares({example.question for example in examples}, tokens)
     rarity = [-math.log(min(max(told[word], posed[word], 1e-3), 0.99)) for word in words[len(known.words) :]]
-    strict = strict_roles(stories + distinct_stories(valid), lambda text: parsed(text).roles) & known.strict
+    earlier = max(known.stories, default=0)
+    strict = strict_roles(stories + distinct_stories(valid), lambda text: parsed(text).roles, earlier) & known.strict
     return Vocabulary(
         words, [counts[word] for word in words], known.rarity + rarity, known.copied | copied, grammar, strict
     )
