@@ -192,3 +192,16 @@ def test_a_handful_of_rows_claims_little():
     assert "%" not in repr(model) and model.predictions(rows).confidences.max() <= 0.75
     with pytest.warns(UserWarning, match="not validated"):
         assert "validation" not in repr(train(rows[:1], epochs=3, progress=False))
+
+
+def test_a_handful_of_rows_still_refuses_nonsense():
+    faq = {
+        "When do you open?": "We open at nine.",
+        "When do you close?": "We close at six.",
+        "Where do you ship?": "We ship to Spain.",
+        "How do you ship?": "We ship by post.",
+    }
+    with pytest.warns(UserWarning, match="not validated"):
+        model = train([{"facts": [], "question": q, "answer": a} for q, a in faq.items()], restarts=1, progress=False)
+    assert [model.ask([], question).answer for question in faq] == list(faq.values())
+    assert model.ask([], "purple monkey dishwasher").answer is None

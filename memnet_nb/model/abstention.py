@@ -46,7 +46,7 @@ NEW_QUESTION = "The question is unlike any that the model was trained on."
 NOTHING_TO_SAY = "No fact that was read holds an answer."
 TOO_OLD = "The answer rests on a fact from further back than any story in training reached."
 
-# %% ../../nbs/api/model/abstention.ipynb #5a45d6d1
+# %% ../../nbs/api/model/abstention.ipynb #cd359ddf
 ALL = ""
 
 
@@ -56,6 +56,7 @@ class Habits:
 
     usual: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # by sign and wording: the details
     oldest: int | None = None  # for a network with a window: the length of its longest story
+    few: bool = False  # whether there were too few to judge more than the text
 
     def allow(self, sign: Sign, wording: str) -> bool:
         "Whether the sign is no reason for doubt. One that was never judged is none."
@@ -106,15 +107,17 @@ def objects(habits: Habits, case: Noted, name: str) -> bool:
     "Whether the case has an unusual sign of this name."
     return any(not habits.allow(Sign(*sign), case.wording) for sign in case.signs if sign[0] == name)
 
-# %% ../../nbs/api/model/abstention.ipynb #b2ce3040
+# %% ../../nbs/api/model/abstention.ipynb #f9db3ef4
 FALSE_ALARMS = 0.002  # of the right validation answers, beyond what the sign tolerates
-FEWEST = 10  # right answers; fewer show no habits
+FEWEST = 10  # right answers; fewer show nothing about the attention
 
 
 def learn_habits(trained: Sequence[Noted], validated: Sequence[Noted], renamed: Sequence[Noted]) -> Habits:
     "The habits that these right answers show."
-    habits = Habits()
-    for name, rule in RULES.items() if len(trained) + len(validated) >= FEWEST else ():
+    habits = Habits(few=len(trained) + len(validated) < FEWEST)
+    for name, rule in RULES.items():
+        if habits.few and not rule.tolerance:
+            continue
         alone = Habits({name: usual_details(trained, name)})
         alarms = sum(objects(alone, case, name) for case in validated)
         if alarms <= 1 + (rule.tolerance + FALSE_ALARMS) * len(validated):
@@ -134,4 +137,6 @@ def merged(old: Habits, new: Habits) -> Habits:
             for wording in {*both[0], *both[1]}
         }
     oldest = None if old.oldest is None or new.oldest is None else max(old.oldest, new.oldest)
-    return Habits(usual if old.usual and new.usual else old.usual or new.usual, oldest)
+    if old.few != new.few or not (old.usual and new.usual):
+        usual = max(old.usual, new.usual, key=len)
+    return Habits(usual, oldest, old.few and new.few)
