@@ -7,7 +7,10 @@ from .data.datasets import load_dialog as load_dialog
 from .data.dialogs import make_dialogs as make_dialogs
 from .data.examples import Dataset as Dataset
 from .data.examples import Example as Example
+from .data.facts import read_facts as read_facts
 from .data.readers import read_examples as read_examples
+from .data.registers import make_family as make_family
+from .data.registers import make_league as make_league
 from .data.worlds import make_stories as make_stories
 from .data.writers import write_examples as write_examples
 from .model.conversation import Conversation as Conversation

@@ -24,6 +24,7 @@ def test_whole_answers_by_task():
         "accuracy": 0.25,
         "error": 0.75,
         "abstentions": 1,
+        "exact_lists": None,
         "per_task": {"a": 0.5, "b": 0.0},
         "dialog_accuracy": None,
         "supporting_share": None,

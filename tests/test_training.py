@@ -45,7 +45,7 @@ def test_test_data_and_supporting_facts_shape_nothing():
 
 def test_an_automatic_split_keeps_each_story_on_one_side():
     records = [{"facts": e.facts, "question": e.question, "answer": e.answer} for e in DATA.train[::-1]]
-    examples, held, _ = prepare(records, None, None)
+    examples, held, *_ = prepare(records, None, None)
     story = {(e.facts, e.question): e.story for e in DATA.train}
     sides = [{story[e.facts, e.question] for e in side} for side in (examples, held)]
     assert sides[1] and not sides[0] & sides[1]

@@ -5,25 +5,31 @@
 # %% auto #0
 __all__ = ['DEMO_STORY', 'run_train', 'run_eval', 'run_inspect', 'run_ask', 'run_chat', 'run_demo']
 
-# %% ../../nbs/api/cli/commands.ipynb #75b639c1
+# %% ../../nbs/api/cli/commands.ipynb #a909a347
 from argparse import Namespace
 from contextlib import nullcontext
 
 import memnet_nb as memnet  # loads torch only when a command first needs it
 from .terminal import creating, remark, show, talk, trace_fields
 from ..data.examples import Dataset, Example, as_facts
+from ..data.facts import read_facts, with_facts
 from ..data.readers import read_candidates, read_text
 
-# %% ../../nbs/api/cli/commands.ipynb #6de4e0b5
+# %% ../../nbs/api/cli/commands.ipynb #fd2aa59d
 def _data(args: Namespace) -> Dataset:
     return memnet.load_data(args.data, dict(args.column), args.sheet)
+
+
+def _shared(args: Namespace) -> list[str]:
+    return [fact for path in args.facts for fact in read_facts(path)]
 
 
 def _examples(args: Namespace) -> list[Example]:
     data = _data(args)
     if args.split and not getattr(data, args.split):
         raise ValueError(f"{data.name} has no {args.split} part; leave out --split.")
-    return getattr(data, args.split) if args.split else data.test or data.train
+    examples = getattr(data, args.split) if args.split else data.test or data.train
+    return with_facts(examples, _shared(args)) if args.facts else examples
 
 
 def _candidates(args: Namespace) -> list[str] | None:
@@ -32,9 +38,9 @@ def _candidates(args: Namespace) -> list[str] | None:
 
 def _facts(args: Namespace) -> list[str]:
     texts = [read_text(args.story) if args.story else "", *args.fact]
-    return [fact for text in texts for fact in as_facts(text)]
+    return _shared(args) + [fact for text in texts for fact in as_facts(text)]
 
-# %% ../../nbs/api/cli/commands.ipynb #0361c85b
+# %% ../../nbs/api/cli/commands.ipynb #7e048d06
 def run_train(args: Namespace) -> None:
     """Train a model and save it."""
     given = {name: getattr(args, name) for name in ("preset", "hops", "epochs", "restarts", "seed", "device")}
@@ -42,7 +48,9 @@ def run_train(args: Namespace) -> None:
     with creating(args.output, args.force) as path:
         data = _data(args)
         valid = memnet.read_examples(args.valid, columns=dict(args.column)) if args.valid else None
-        model = memnet.train(data, valid, _candidates(args), progress=not args.quiet, **settings)
+        model = memnet.train(
+            data, valid, _candidates(args), progress=not args.quiet, facts=_shared(args) or None, **settings
+        )
         if model.history.interrupted:
             raise KeyboardInterrupt(f"{args.output} was not written.")
         model.save(path)

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from .. import __version__
 
-# %% ../../nbs/api/cli/main.ipynb #99fa3bc2
+# %% ../../nbs/api/cli/main.ipynb #318d6f67
 def _column(text: str) -> tuple[str, str | None]:
     field, equals, title = text.partition("=")
     if not equals:
@@ -25,7 +25,7 @@ def _column(text: str) -> tuple[str, str | None]:
 
 
 _DATA: dict[str, dict[str, Any]] = {
-    "data": {"help": "a file of examples, - for standard input, or a name: stories:two-facts, dialogs, babi:2"},
+    "data": {"help": "a file of examples, - for standard input, or a name: stories:two-facts, dialogs, league, babi:2"},
     "--column": {
         "type": _column,
         "action": "append",
@@ -39,16 +39,22 @@ _DATA: dict[str, dict[str, Any]] = {
         "help": "the part of a named data set (default: test)",
     },
     "--valid": {"metavar": "FILE", "help": "examples to validate on (default: held out from the data)"},
+    "--facts": {
+        "action": "append",
+        "default": [],
+        "metavar": "FILE",
+        "help": "a table, triples or text that all questions are about; can be repeated",
+    },
     "--story": {"metavar": "FILE", "help": "a text file, whose sentences are the facts; - for standard input"},
     "--fact": {"action": "append", "default": [], "metavar": "TEXT", "help": "more facts; can be repeated"},
     "question": {"help": "the question, in quotes"},
     "--candidates": {"metavar": "FILE", "help": "the answers to choose from, one on each line"},
 }
 
-# %% ../../nbs/api/cli/main.ipynb #985631a6
+# %% ../../nbs/api/cli/main.ipynb #aaa1ba47
 _MODEL: dict[str, dict[str, Any]] = {
     "model": {"help": "a file written by memnet train"},
-    "--preset": {"metavar": "NAME", "help": "slots (the default), basic, paper or gated"},
+    "--preset": {"metavar": "NAME", "help": "slots (the default), chains (with --facts), basic, paper or gated"},
     "--hops": {"type": int, "metavar": "N", "help": "how often the model reads its memory (default: the preset's)"},
     "--epochs": {"type": int, "metavar": "N", "help": "passes over the examples (default: the preset's)"},
     "--restarts": {"type": int, "metavar": "N", "help": "models to train and choose from (default: the preset's)"},
@@ -67,22 +73,25 @@ _RESULTS: dict[str, dict[str, Any]] = {
 }
 _ARGUMENTS = _DATA | _MODEL | _RESULTS
 
-# %% ../../nbs/api/cli/main.ipynb #442af54e
+# %% ../../nbs/api/cli/main.ipynb #59a3c53d
 DEMO_PAGE = "memnet-demo.html"
 _COMMANDS = {
     "train": (
         "Train a model and save it.",
-        "data --output --force --valid --column --sheet --preset --hops --epochs --restarts --seed --quiet",
+        "data --facts --output --force --valid --column --sheet --preset --hops --epochs --restarts --seed --quiet",
     ),
-    "eval": ("Score a model on examples, and list its mistakes.", "model data --split --column --sheet --guess"),
+    "eval": (
+        "Score a model on examples, and list its mistakes.",
+        "model data --facts --split --column --sheet --guess",
+    ),
     "ask": (
         "Answer one question about a story, and show every hop.",
-        "model question --story --fact --guess --html --force",
+        "model question --facts --story --fact --guess --html --force",
     ),
-    "chat": ("Talk to a model.", "model --story --fact --guess"),
+    "chat": ("Talk to a model.", "model --facts --story --fact --guess"),
     "inspect": (
         "Write examples as a page with hop and example sliders.",
-        "model data --output --force --split --column --sheet --show --limit",
+        "model data --facts --output --force --split --column --sheet --show --limit",
     ),
 }
 

@@ -38,7 +38,7 @@ def creating(name: str, force: bool) -> Iterator[Path]:
             spare = temporary.rename(temporary.with_name(f"{path.stem}{temporary.name}"))
             raise FileExistsError(f"{name} appeared in the meantime, so the result is in {spare}.")
 
-# %% ../../nbs/api/cli/terminal.ipynb #d85cc60b
+# %% ../../nbs/api/cli/terminal.ipynb #dfd0a320
 def show(text: object, fields: dict[str, Any], as_json: bool) -> None:
     """Print a result for people, or its fields as one line of JSON."""
     print(json.dumps(fields) if as_json else text, flush=True)
@@ -59,6 +59,8 @@ def trace_fields(trace: "Trace") -> dict[str, Any]:
     return {
         "question": trace.question,
         **answer_fields(trace),
+        "answers": trace.answers,
+        "chain": trace.chain,
         "supported": trace.supported,
         "unknown": trace.unknown,
         "outside": trace.outside,

@@ -48,7 +48,7 @@ class FactVectors(NamedTuple):
     def vector(self, fact: int) -> Tensor:
         return self.vectors.flatten(0, -2)[fact]
 
-# %% ../../nbs/api/core/memory.ipynb #23e1cb32
+# %% ../../nbs/api/core/memory.ipynb #4ee9accc
 class Hop(nn.Module):
     "Look for the context, take a softmax, and add the read to the context."
 
@@ -95,6 +95,13 @@ class Hop(nn.Module):
         "The state for the next hop."
         return state + read
 
+    def finished(
+        self,
+        state: Any,  # as `update` returned it
+    ) -> bool:
+        "Whether there is no need for another hop."
+        return False
+
 # %% ../../nbs/api/core/memory.ipynb #52b1dda4
 class MatrixHop(Hop):
     "The update `context @ H + read`. Given `restarts`, there is an `H` for each, on a leading axis."
@@ -121,7 +128,7 @@ class Steps(NamedTuple):
         "The context before the first hop and after each: `[..., width]`."
         return [state if isinstance(state, Tensor) else state.context for state in self.states]
 
-# %% ../../nbs/api/core/memory.ipynb #bc1352c9
+# %% ../../nbs/api/core/memory.ipynb #01343f5b
 Memories = Tensor | Facts | list[Any]  # a list has one entry for each hop
 
 
@@ -132,6 +139,7 @@ class MemoryModule(nn.Module):
         self,
         hops: int | Sequence[Hop] = 3,  # how many hops, or the rule for each
         width: int | None = None,  # with a number of hops: they share a learned `H` of this width
+        repeats: int = 1,  # how often the hops may be gone through, until one says that it has finished
     ) -> None:
         super().__init__()
         if isinstance(hops, int):
@@ -139,6 +147,7 @@ class MemoryModule(nn.Module):
         if not hops:
             raise ValueError("A memory module needs at least one hop.")
         self.hops: Any = nn.ModuleList(hops)
+        self.repeats = repeats
 
     def forward(
         self,
@@ -153,7 +162,7 @@ class MemoryModule(nn.Module):
         values = self.by_hop(facts if values is None else values)
         state = question  # 1. the context starts as the question
         steps = Steps([], [], [], [state])
-        for k, hop in enumerate(self.hops):  # 7. repeat
+        for k, hop in enumerate([*self.hops] * self.repeats):  # 7. repeat
             state = hop.begin(state)
             scores = keys[k].reduce_dot(hop.query(state))  # 2. score every fact
             attention = hop.weigh(scores, mask, state)  # 3. softmax
@@ -164,6 +173,8 @@ class MemoryModule(nn.Module):
             state = hop.update(hop.note(state, attention), read)  # 6. add the read to the context
             for record, step in zip(steps, (scores, attention, read, state)):
                 record.append(step)
+            if hop.finished(state):
+                break
         return steps
 
     def by_hop(
@@ -171,5 +182,5 @@ class MemoryModule(nn.Module):
         facts: Memories,  # keys or values, as `forward` takes them
     ) -> list[Facts]:
         "The facts that each hop sees."
-        each = facts if isinstance(facts, list) else [facts] * len(self.hops)
+        each = facts if isinstance(facts, list) else [facts] * len(self.hops) * self.repeats
         return [FactVectors(one) if isinstance(one, Tensor) else one for one in each]

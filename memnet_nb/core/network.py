@@ -26,7 +26,7 @@ from ..data.sentences import Table, Words
 from ..data.templates import Template, Templates
 from ..data.vocabulary import Numbering, Vocabulary
 
-# %% ../../nbs/api/core/network.ipynb #b62ed2f8
+# %% ../../nbs/api/core/network.ipynb #ccff3207
 class Parts(NamedTuple):
     "Parts of your own, in place of a preset's."
 
@@ -44,6 +44,7 @@ class Spec:
     candidates: list[str] | None = None  # if given, every answer is one of these
     dialog: bool = False
     parts: Parts = field(default_factory=Parts)
+    learned: Any = None  # a dataclass with whatever else the family found in the training data
 
 # %% ../../nbs/api/core/network.ipynb #bf28d8f4
 class Part(nn.Module):
@@ -176,7 +177,7 @@ def say(options: Options, option: int, names: Sequence[int], spell: Callable[[in
     "One entry of a `Ranking` as text."
     return None if option < 0 else options.said[option].fill(map(spell, names))
 
-# %% ../../nbs/api/core/network.ipynb #05f09903
+# %% ../../nbs/api/core/network.ipynb #7ddb2156
 class Objective(NamedTuple):
     "How a network did on a batch."
 
@@ -186,6 +187,8 @@ class Objective(NamedTuple):
 
 class Network(nn.Module):
     "An encoder, a `MemoryModule` and an answer head."
+
+    numbered = True  # whether it needs its sentences as word numbers
 
     def __init__(self, encoder: Encoder, hops: Sequence[Hop], head: AnswerHead, restarts: int = 1) -> None:
         super().__init__()

@@ -35,13 +35,13 @@ def checked(name: str, kind: Any, value: Any) -> Any:
         raise ValueError(f"{name} is {value:,}; the limit is {LIMITS[name]:,}.")
     return kind(value) if kind in (int, float) else value
 
-# %% ../../nbs/api/core/settings.ipynb #d6d38b66
+# %% ../../nbs/api/core/settings.ipynb #06d9e4ea
 @dataclass(frozen=True)
 class Settings:
     "How a network is built and trained."
 
     preset: str  # the name of the preset that these settings began as
-    hops: int = 3  # how many times the facts are read
+    hops: int = 3  # how many times the facts are read; `chains` stops by itself, and this is its limit
     width: int = 20  # of word vectors and contexts
 
     window: int = 50  # how many of the newest facts are read
@@ -61,7 +61,9 @@ class Settings:
     rate: float = 0.01  # the learning rate
     decay: float = 0.0  # weight decay, for each unit of the rate
     batch_size: int = 32  # questions in one step
-    epochs: int = 100  # the most passes over the examples that one restart gets
+    epochs: int = (
+        100  # the most passes over the examples that one restart gets; for `chains`, a pass is 100 to 160 steps
+    )
     restarts: int = 1  # the most networks that are trained, each from other random weights
     supervised: bool = False  # whether the hops are also taught to read the examples' supporting facts
     linear_start: bool = False  # whether the first sixth of the epochs has no softmax

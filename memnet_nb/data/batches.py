@@ -6,11 +6,11 @@
 __all__ = ['FEW_WORDS', 'LARGEST_TABLE', 'Corpus', 'make_corpus', 'share_identities', 'Batch', 'make_batch', 'make_batches',
            'blocks']
 
-# %% ../../nbs/api/data/batches.ipynb #f3863fc7
+# %% ../../nbs/api/data/batches.ipynb #8b79eb8f
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from .examples import Example, continuations
 from .sentences import Sentences, Words, renumber
 from .vocabulary import Vocabulary
 
-# %% ../../nbs/api/data/batches.ipynb #c3fa0872
+# %% ../../nbs/api/data/batches.ipynb #c6b57a29
 @dataclass(eq=False, repr=False)
 class Corpus:
     "Questions and their stories, under a frozen vocabulary."
@@ -29,6 +29,7 @@ class Corpus:
     ends: np.ndarray  # [questions]: one past the position of the last fact before the question
     questions: np.ndarray  # [questions]: sentence numbers
     examples: Sequence[Example] = ()  # where it was made from examples
+    index: Any = None  # of the facts, for a network that looks them up; `sentences` may then hold the questions alone
 
     def __len__(self) -> int:
         return len(self.questions)
@@ -60,8 +61,8 @@ class Corpus:
         first = words * len(self.facts)
         return places.searchsorted(first + ends) > places.searchsorted(first + starts)
 
-# %% ../../nbs/api/data/batches.ipynb #06db16b7
-def make_corpus(examples: Sequence[Example], vocabulary: Vocabulary) -> Corpus:
+# %% ../../nbs/api/data/batches.ipynb #c39ebb1d
+def make_corpus(examples: Sequence[Example], vocabulary: Vocabulary, numbered: bool = True) -> Corpus:
     "The examples as numbers. One that continues the story of the example before it shares those facts."
     texts: list[str] = []
     speakers: list[str | None] = []
@@ -70,7 +71,7 @@ def make_corpus(examples: Sequence[Example], vocabulary: Vocabulary) -> Corpus:
         texts += example.facts[shared:]
         speakers += example.speakers[shared:] or [None] * (len(example.facts) - shared)
         ends[i] = 1 + len(texts)
-    sentences = Sentences.empty(vocabulary)
+    sentences = Sentences.empty(vocabulary, numbered)
     facts = np.append(0, sentences.add(texts, speakers))
     questions = sentences.add(example.question for example in examples)
     starts = ends - np.array([len(example.facts) for example in examples], np.int64)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['load_babi', 'load_dialog', 'load_data']
 
-# %% ../../nbs/api/data/datasets.ipynb #29238c47
+# %% ../../nbs/api/data/datasets.ipynb #66d84b71
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +15,7 @@ from .dialogs import make_dialogs
 from .downloads import BABI, DIALOG_BABI, Archive, locate
 from .examples import Dataset, split_by_story
 from .readers import read_candidates, read_examples
+from .registers import make_family, make_league
 from .worlds import make_stories
 
 # %% ../../nbs/api/data/datasets.ipynb #d1f4347c
@@ -84,9 +85,9 @@ def load_dialog(
     )
     return Dataset(train, valid, test, oov[0] if oov else [], candidates, name)
 
-# %% ../../nbs/api/data/datasets.ipynb #eeaa6bc8
+# %% ../../nbs/api/data/datasets.ipynb #3e7f4e56
 def load_data(
-    name: str | os.PathLike[str],  # such as "babi:2", "dialog:5", "stories:two-facts", "dialogs" or a file
+    name: str | os.PathLike[str],  # such as "babi:2", "dialog:5", "stories:two-facts", "dialogs", "league" or a file
     columns: Columns | None = None,  # for a file: its own titles, as in `read_examples`
     sheet: str | None = None,  # for a workbook: which sheet to read
 ) -> Dataset:
@@ -100,6 +101,8 @@ def load_data(
         return make_stories(which) if colon else make_stories()
     if name == "dialogs" and not Path(name).is_file():
         return make_dialogs()
+    if name in ("family", "league") and not Path(name).is_file():
+        return make_family() if name == "family" else make_league()
     if name != "-" and not Path(name).expanduser().exists():
         raise FileNotFoundError(
             f"{name} is neither a file nor a name such as babi:2, babi-10k:2, dialog:5, stories:two-facts or dialogs."

@@ -58,7 +58,7 @@ class Words(NamedTuple):
         table[self.sentence, self.position] = self.meaning
         return table
 
-# %% ../../nbs/api/data/sentences.ipynb #275a029c
+# %% ../../nbs/api/data/sentences.ipynb #3b6d9eff
 @dataclass(eq=False, repr=False)
 class Table:
     "Sentences as word numbers."
@@ -72,6 +72,7 @@ class Table:
     kinds: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))  # [words]: 0 unless it is a name
     roles: np.ndarray = field(default_factory=lambda: np.full(1, FACT, np.int8))  # [sentences]: 0 for a new wording
     unknown: dict[str, str] = field(default_factory=dict)  # the tokens that training did not keep, as first written
+    numbered: bool = True  # false keeps only the texts, for a network that takes them apart itself
 
     def __len__(self) -> int:
         return len(self.speakers)
@@ -98,13 +99,13 @@ class Table:
         meaning = np.where(identity < len(self.vocabulary), identity, UNKNOWN)
         return Words(meaning, identity, sentence, position, lengths, self.speakers[numbers].astype(np.int64))
 
-# %% ../../nbs/api/data/sentences.ipynb #9b9dff25
+# %% ../../nbs/api/data/sentences.ipynb #c9fbc834
 class Sentences(Table):
     "A growing table of distinct sentences."
 
     @classmethod
-    def empty(cls, vocabulary: Vocabulary) -> "Sentences":
-        return cls(vocabulary, Numbering(vocabulary.numbering))
+    def empty(cls, vocabulary: Vocabulary, numbered: bool = True) -> "Sentences":
+        return cls(vocabulary, Numbering(vocabulary.numbering), numbered=numbered)
 
     @cached_property
     def _numbers(self) -> dict[tuple[str, int], int]:
@@ -124,7 +125,7 @@ class Sentences(Table):
         new: dict[str, list[int]] = {name: [] for name in ("starts", "words", "kinds", "roles")}
         unknown = dict(self.unknown)
         for text, _ in keys:
-            parts, tokens, kinds, roles = self.vocabulary.parse(text)
+            parts, tokens, kinds, roles = self.vocabulary.parse(text) if self.numbered else ((), (), (), 0)
             new["words"] += map(self.numbering.__getitem__, tokens)
             new["kinds"] += kinds
             new["starts"].append(len(self.words) + len(new["words"]))
@@ -151,7 +152,7 @@ class Sentences(Table):
         vars(other).update(numbering=self.numbering.copy(), _numbers=dict(self._numbers))
         return other
 
-# %% ../../nbs/api/data/sentences.ipynb #d281bb14
+# %% ../../nbs/api/data/sentences.ipynb #7ac52820
 def only(table: Table, numbers: np.ndarray) -> Sentences:
     "A table of just these sentences, of which the first must be number 0."
     _, index = table.locate(numbers)
@@ -167,5 +168,6 @@ def only(table: Table, numbers: np.ndarray) -> Sentences:
         words=np.array([numbering[token] for token in tokens], np.int32)[places],
         kinds=table.kinds[index],
         roles=table.roles[numbers],
+        numbered=table.numbered,
         unknown={token: written for token, written in table.unknown.items() if token in numbering},
     )

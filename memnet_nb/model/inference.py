@@ -25,7 +25,7 @@ from .doubts import Doubter, Outcome, try_readings, verdict, version
 from .evidence import Case, Sign, Witness
 from .reading import Answered, Request, Telling, read, retell, tell
 
-# %% ../../nbs/api/model/inference.ipynb #aecf3bd6
+# %% ../../nbs/api/model/inference.ipynb #c262c982
 def as_candidates(candidates: Iterable[str]) -> list[str]:
     "A checked list of candidates."
     if isinstance(candidates, str):
@@ -65,6 +65,8 @@ class Answerer:
     def label(self) -> str:
         "Its name in views, such as `slots, 4 hops`."
         settings = self.spec.settings
+        if self.network.memory.repeats > 1:  # it stops by itself
+            return settings.preset
         return f"{settings.preset}, {settings.hops} hop{'s' * (settings.hops > 1)}"
 
 # %% ../../nbs/api/model/inference.ipynb #e0a16199

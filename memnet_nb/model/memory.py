@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Snapshot', 'Store', 'caught_up', 'indices', 'as_questions', 'Memory', 'open_memory']
 
-# %% ../../nbs/api/model/memory.ipynb #2215b352
+# %% ../../nbs/api/model/memory.ipynb #c20d82de
 import operator
 import os
 import threading
@@ -15,9 +15,12 @@ from typing import Any
 
 import numpy as np
 
+from ..core.lookup import Lookup
 from ..core.network import Encoded
 from ..data.batches import Corpus
 from ..data.examples import Example, Prefix, as_facts, as_text, located
+from ..data.facts import read_facts
+from ..data.readers import as_examples
 from ..data.sentences import Sentences, only
 from .inference import Answerer, answering, with_speakers
 from .predictions import predictions
@@ -27,7 +30,7 @@ from .storage import SavedMemory, read_memory, write_memory
 from .tracing import trace_fields
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/memory.ipynb #06e1bc22
+# %% ../../nbs/api/model/memory.ipynb #bae58896
 @dataclass(frozen=True)
 class Snapshot:
     "Facts, as text and encoded."
@@ -37,14 +40,17 @@ class Snapshot:
     table: Sentences
     rows: np.ndarray  # [1 + facts]: the sentence at each position; position 0 is padding
     cache: Encoded
+    index: Any = None  # what the network keeps in order to look facts up
 
     def corpus(self, questions: Sequence[str], off: Sequence[int] = ()) -> Corpus:
         "These questions about the facts, with some of them switched off."
-        table = self.table.extended()
-        rows = self.rows.copy()
-        rows[1:][list(off)] = 0
+        table = self.table.extended() if self.index is None else Sentences.empty(self.table.vocabulary, numbered=False)
+        rows = self.rows
+        if off:
+            rows = rows.copy()
+            rows[1:][list(off)] = 0
         starts = np.ones(len(questions), np.int64)
-        return Corpus(table, rows, starts, starts + len(self.facts), table.add(questions))
+        return Corpus(table, rows, starts, starts + len(self.facts), table.add(questions), index=self.index)
 
     def without(self, facts: Sequence[int]) -> "Snapshot":
         "The rest of the facts. Nothing is encoded again."
@@ -55,7 +61,7 @@ class Snapshot:
         texts = tuple(self.facts[fact] for fact in kept)
         return Snapshot(texts, speakers, only(self.table, numbers), rows, self.cache.take(self.table, numbers))
 
-# %% ../../nbs/api/model/memory.ipynb #57c21298
+# %% ../../nbs/api/model/memory.ipynb #404a363f
 class Store:
     "The facts of a memory."
 
@@ -80,6 +86,8 @@ class Store:
         speakers: Sequence[str] = (),  # in a dialog: "user", "bot" or "knowledge" for each fact
     ) -> None:
         "Append facts."
+        if isinstance(facts, os.PathLike) or hasattr(facts, "columns"):  # a file or a table
+            facts = read_facts(facts)
         [new] = with_speakers([Example(facts, "?", speakers=speakers)], self.model.spec)  # type: ignore[arg-type]
         with self._lock:
             if new.facts:
@@ -94,6 +102,8 @@ class Store:
         with self._lock, answering(self.model.network):
             self._snapshot = caught_up(self.model, self._snapshot, self._waiting)
             self._waiting = []
+            if self._snapshot.index is None and isinstance(self.model.network, Lookup):
+                self._snapshot = replace(self._snapshot, index=self.model.network.index(self._snapshot.corpus([])))
             return self._snapshot
 
     def __len__(self) -> int:
@@ -106,12 +116,12 @@ class Store:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
-# %% ../../nbs/api/model/memory.ipynb #3e507304
+# %% ../../nbs/api/model/memory.ipynb #41846dff
 def caught_up(model: Answerer, old: Snapshot | None, waiting: Sequence[Example]) -> Snapshot:
     "`old`, followed by the facts that are waiting, and on the model's device."
     encoder = model.network.encoder
     if old is None:
-        table = Sentences.empty(model.spec.vocabulary)
+        table = Sentences.empty(model.spec.vocabulary, model.network.numbered)
         old = Snapshot((), (), table, np.zeros(1, np.int64), encoder.extend(None, table))
     old = replace(old, cache=Encoded(*(part.to(model.network.device) for part in old.cache)))
     if not waiting:
@@ -131,27 +141,31 @@ def indices(values: Iterable[Any], count: int, what: str) -> list[int]:
             raise ValueError(f"There is no {what} {number}: there are {count}, and they count from 0.")
     return numbers
 
-# %% ../../nbs/api/model/memory.ipynb #6e506bda
+# %% ../../nbs/api/model/memory.ipynb #8cd51b76
 def as_questions(items: Any, now: Snapshot) -> list[Example]:
     "Examples that all share the snapshot's facts."
     facts = Prefix(list(now.facts), len(now.facts))
     speakers = Prefix(list(now.speakers), len(now.speakers))
+    if isinstance(items, os.PathLike):
+        items = as_examples(items)
     if hasattr(items, "iterrows"):
         items = items.to_dict("records")
     examples = []
+    checked: Any = facts
     for index, item in enumerate([items] if isinstance(items, str | Example | Mapping) else items):
         with located(f"Question {index}"):
             if isinstance(item, Example | Mapping):
                 given = vars(item) if isinstance(item, Example) else {str(key).lower(): item[key] for key in item}
             else:
                 given = dict(zip(["question", "answer"], item if isinstance(item, tuple | list) else [item]))
-            if len(own := given.get("facts", ())) and as_facts(own) != now.facts:
+            if len(own := given.get("facts", ())) and own is not checked and as_facts(own) != now.facts:
                 raise ValueError("it has facts of its own. Give it to the model, and not to a memory.")
+            checked = own
             fields = {name: given[name] for name in ("answer", "supporting", "task") if name in given}
             examples.append(Example(facts, given.get("question", ""), speakers=speakers, **fields))
     return examples
 
-# %% ../../nbs/api/model/memory.ipynb #978e5975
+# %% ../../nbs/api/model/memory.ipynb #4f0bc334
 class Memory(Store):
     "The facts of one story or conversation, as one model holds them. Get one from `Model.memory`."
 
@@ -190,7 +204,7 @@ class Memory(Store):
 
     def predictions(
         self,
-        questions: Any,  # texts, (question, answer) pairs, dicts, or examples without facts
+        questions: Any,  # texts, (question, answer) pairs, dicts, examples without facts, or a `Path` to some
         candidates: Sequence[str] | None = None,  # answer with one of these
         abstain: bool = True,  # False gives the best guess where the answer would be `None`
         top: int = 0,  # also give this many of the likeliest answers to each question

@@ -32,7 +32,7 @@ from .report import Predictions, Report
 from .storage import read_model, write_model
 from ..views.trace import Trace
 
-# %% ../../nbs/api/model/model.ipynb #c960d086
+# %% ../../nbs/api/model/model.ipynb #be7a4e38
 class Model(Answerer):
     "A trained memory network. Get one from `train` or `load`."
 
@@ -74,7 +74,8 @@ class Model(Answerer):
         return tries[self.predictions(tries).confidences.argmax()]
 
     def __repr__(self) -> str:
-        return f"Model({self.label}, {len(self.spec.vocabulary.words):,} words; {self.history})"
+        words = f", {len(self.spec.vocabulary.words):,} words" * self.network.numbered
+        return f"Model({self.label}{words}; {self.history})"
 
     def memory(
         self,
@@ -114,7 +115,7 @@ class Model(Answerer):
             if examples.sentences.vocabulary is self.spec.vocabulary:
                 return examples
             examples = examples.examples
-        return make_corpus(with_speakers(as_examples(examples), self.spec), self.spec.vocabulary)
+        return make_corpus(with_speakers(as_examples(examples), self.spec), self.spec.vocabulary, self.network.numbered)
 
     def predictions(
         self,

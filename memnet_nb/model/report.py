@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['SHOWN', 'Predictions', 'Mistake', 'calibration_error', 'Report', 'tables']
 
-# %% ../../nbs/api/model/report.ipynb #cee80bb2
-from collections.abc import Sequence
+# %% ../../nbs/api/model/report.ipynb #460414c4
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..data.examples import Example, story_numbers
+from ..data.structured import in_list, same_list
 from ..data.text import same_answer
 from ..tables import Table
 
-# %% ../../nbs/api/model/report.ipynb #112ca524
+# %% ../../nbs/api/model/report.ipynb #cf0efa95
 @dataclass(eq=False)
 class Predictions:
     "What a model said about each of some examples."
@@ -27,6 +28,14 @@ class Predictions:
     reasons: list[str] = field(default_factory=list)  # why it abstained; empty where it answered
     top: list[list[tuple[str, float]]] | None = None  # the likeliest answers with their probabilities, as `Trace.top`
     attention: list[np.ndarray] | None = None  # [hops, facts] for each example, as `Trace.attention`
+    lists: list[list[str]] | None = None  # all the answers to each example, from a model that gives lists
+
+    def right(
+        self,
+        expected: Iterable[str | None],  # the answer of each example
+    ) -> list[bool]:
+        "Whether each answer is the expected one or, from a model that gives lists, one of them."
+        return list(map(same_answer if self.lists is None else in_list, self.answers, expected))
 
 
 class Mistake(NamedTuple):
@@ -43,7 +52,7 @@ def calibration_error(confidences: np.ndarray, correct: np.ndarray, bins: int = 
     which = np.clip((confidences * bins).astype(int), 0, bins - 1)
     return float(np.abs(np.bincount(which, weights=confidences - correct)).sum() / len(correct))
 
-# %% ../../nbs/api/model/report.ipynb #4829696d
+# %% ../../nbs/api/model/report.ipynb #d2a74c5a
 class Report:
     "Predictions scored against the examples' answers. Shares run from 0 to 1; one that does not apply is `None`."
 
@@ -61,15 +70,21 @@ class Report:
         expected = [example.answer for example in self.examples]
         if None in expected:
             raise ValueError(f"Example {expected.index(None)} has no answer to evaluate against; use predict instead.")
-        self.correct = np.array(list(map(same_answer, predictions.answers, expected)))
+        self.correct = np.array(predictions.right(expected))
 
     def __len__(self) -> int:
         return len(self.examples)
 
     @property
     def accuracy(self) -> float:
-        "The share of right answers."
+        "The share of right answers; for lists, of right first answers."
         return float(self.correct.mean())
+
+    @property
+    def exact_lists(self) -> float | None:
+        "The share of questions that got all their answers and no others, from a model that gives lists."
+        lists = self.predictions.lists
+        return None if lists is None else float(np.mean([same_list(a, e.answer) for a, e in zip(lists, self.examples)]))
 
     @property
     def error(self) -> float:
@@ -124,7 +139,7 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         "The figures and the mistakes, ready for JSON."
-        names = "accuracy error abstentions per_task dialog_accuracy supporting_share calibration_error"
+        names = "accuracy exact_lists error abstentions per_task dialog_accuracy supporting_share calibration_error"
         mistakes = [
             {
                 "position": position,
@@ -143,13 +158,14 @@ class Report:
     def _repr_html_(self) -> str:
         return "".join(table.html() for table in tables(self))
 
-# %% ../../nbs/api/model/report.ipynb #421dce06
+# %% ../../nbs/api/model/report.ipynb #49e5170e
 SHOWN = 10  # mistakes
 
 
 def tables(report: Report) -> list[Table]:
     "The figures that apply, the tasks, and the first mistakes."
     shares = {
+        "Exact lists": report.exact_lists,
         "Dialogs without an error": report.dialog_accuracy,
         "Supporting facts attended": report.supporting_share,
         "Calibration error": report.calibration_error,

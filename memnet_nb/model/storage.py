@@ -89,7 +89,7 @@ def read_file(path: str | os.PathLike[str], kind: Kind) -> tuple[int, dict[str, 
         raise ValueError(f"{path} is damaged: its content does not match its checksum.")
     return version, json.loads(metadata[kind.key]), tensors
 
-# %% ../../nbs/api/model/storage.ipynb #5e408471
+# %% ../../nbs/api/model/storage.ipynb #14333b52
 def describe(spec: Spec) -> dict[str, Any]:
     "A spec as plain data."
     return {
@@ -98,6 +98,7 @@ def describe(spec: Spec) -> dict[str, Any]:
         "templates": [template.parts for template in spec.templates],
         "candidates": spec.candidates,
         "dialog": spec.dialog,
+        "learned": spec.learned and asdict(spec.learned),
         "parts": [name for name, part in spec.parts._asdict().items() if part],
     }
 
@@ -111,7 +112,7 @@ def write_model(path: str | os.PathLike[str], model: Answerer, history: History)
     }
     write_file(path, MODEL, content, model.network.state_dict())
 
-# %% ../../nbs/api/model/storage.ipynb #19afc469
+# %% ../../nbs/api/model/storage.ipynb #b4cf73b0
 def read_model(path: str | os.PathLike[str], parts: Parts) -> tuple[Spec, Network, Calibration, Habits, History]:
     "Read a model's file, of this format or an earlier one."
     version, content, weights = read_file(path, MODEL)
@@ -123,7 +124,8 @@ def read_model(path: str | os.PathLike[str], parts: Parts) -> tuple[Spec, Networ
     settings = Settings(**content["settings"])
     templates = Templates(Template(tuple(template)) for template in content["templates"])
     vocabulary = from_data(content["vocabulary"])
-    spec = Spec(settings, vocabulary, templates, content["candidates"], content["dialog"], parts)
+    learned = recipe_of(settings.preset).learned(content.get("learned"))
+    spec = Spec(settings, vocabulary, templates, content["candidates"], content["dialog"], parts, learned)
     try:
         network = recipe_of(settings.preset).restore(spec, weights)
     except RuntimeError as error:
@@ -153,7 +155,7 @@ def write_memory(path: str | os.PathLike[str], model: Answerer, saved: SavedMemo
     tensors |= {f"cache.{name}": part for name, part in saved.cache._asdict().items()}
     write_file(path, MEMORY, {"model": fingerprint(model)}, tensors)
 
-# %% ../../nbs/api/model/storage.ipynb #b5a6fb8c
+# %% ../../nbs/api/model/storage.ipynb #9ce24207
 def read_memory(
     path: str | os.PathLike[str], model: Answerer
 ) -> tuple[tuple[str, ...], tuple[str, ...], SavedMemory | None]:
@@ -170,5 +172,7 @@ def read_memory(
         return facts, speakers, None
     vocabulary = model.spec.vocabulary
     numbering = Numbering(vocabulary.numbering, text["new"])
-    table = Sentences(vocabulary, numbering, text["texts"], unknown=text["unknown"], **arrays)
+    table = Sentences(
+        vocabulary, numbering, text["texts"], unknown=text["unknown"], numbered=model.network.numbered, **arrays
+    )
     return facts, speakers, SavedMemory(table, rows, cache)

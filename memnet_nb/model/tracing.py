@@ -4,20 +4,22 @@
 
 # %% auto #0
 __all__ = ['DRAWN', 'SLOT_WORDS', 'FAINT_WORD', 'LEADING', 'heaviest', 'matrix', 'vector_fields', 'unread_fields', 'word_fields',
-           'unknown_words', 'trace_fields']
+           'unknown_words', 'answer_fields', 'finding_fields', 'trace_fields']
 
-# %% ../../nbs/api/model/tracing.ipynb #b69fc4e2
-from collections.abc import Sequence
+# %% ../../nbs/api/model/tracing.ipynb #fb4a053f
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..core.lookup import Lookup
 from ..core.network import Encoded
 from ..data.batches import Corpus
+from .findings import chain_fields, find, reason_for, top_of
 from .inference import Answerer, answer
-from .predictions import final_reason, in_story_order, places, to_rank, tops
+from .predictions import Top, final_reason, in_story_order, places, to_rank, tops
 from .reading import Answered, Request
 from ..views.trace import MOST_RANKED
 
@@ -90,12 +92,40 @@ def unknown_words(corpus: Corpus) -> list[str]:
     asked = map(corpus.sentences.numbering.word, corpus.sentences.take(corpus.questions).identity.tolist())
     return list(({token: unknown[token] for token in asked if token in unknown} | unknown).values())
 
-# %% ../../nbs/api/model/tracing.ipynb #580e7113
+# %% ../../nbs/api/model/tracing.ipynb #f6569176
+def answer_fields(ranking: Top, doubt: str, abstain: bool, notes: Iterable[str] = ()) -> dict[str, Any]:
+    "The answer, or why there is none."
+    reason = final_reason(doubt, ranking, abstain)
+    forced = [f"This answer was forced. {doubt}"] if doubt and not reason else []
+    text, confidence = (None, 0.0) if reason else ranking[0]
+    return {
+        "notes": [*notes, *forced],
+        "answer": text,
+        "confidence": confidence,
+        "supported": not reason,
+        "reason": reason,
+        "ranking": ranking,
+    }
+
+
+def finding_fields(model: Answerer, corpus: Corpus, request: Request) -> dict[str, Any]:
+    "The fields of a trace, from a network that looks its facts up."
+    if request.pin:
+        raise ValueError(f"A hop of the {model.label} preset cannot be pinned; switch other facts off instead.")
+    [finding] = find(model.network, corpus, request.options)
+    ranking = top_of(finding, model.calibration, MOST_RANKED)
+    fields = answer_fields(ranking, reason_for(finding, model.habits), request.abstain)
+    answers = [text for text, _ in finding.ranking[: finding.listed]] if fields["supported"] else []
+    return fields | chain_fields(finding, corpus.sizes[0]) | {"answers": answers}
+
+# %% ../../nbs/api/model/tracing.ipynb #fd7fc3fb
 LEADING = 5  # answers for each hop
 
 
 def trace_fields(model: Answerer, corpus: Corpus, cache: Encoded, request: Request) -> dict[str, Any]:
     "Answer the corpus's one question, and give what a `Trace` says about it."
+    if isinstance(model.network, Lookup):
+        return finding_fields(model, corpus, request)
     *_, answered = answer(model, corpus, cache, request._replace(k=to_rank(MOST_RANKED, True)))
     [ranking] = tops(answered, answered.ranking, request.options, model.calibration, MOST_RANKED)
     context = request.options, answered.inputs.legend, answered.telling.corpus.sentences.numbering
@@ -103,19 +133,11 @@ def trace_fields(model: Answerer, corpus: Corpus, cache: Encoded, request: Reque
         model.network.head.decode(state, *context, to_rank(LEADING, True)) for state in answered.steps.states[1:-1]
     ]
     earlier = [tops(answered, each, request.options, model.calibration, LEADING)[0] for each in stopped]
-    reason = final_reason(answered.reasons[0], ranking, request.abstain)
-    forced = [f"This answer was forced. {answered.reasons[0]}"] if answered.reasons[0] and not reason else []
-    text, confidence = (None, 0.0) if reason else ranking[0]
     return {
         **vector_fields(model, corpus, answered),
         **unread_fields(corpus, answered),
         **word_fields(model, corpus, answered),
-        "notes": [*answered.notes.values(), *forced],
-        "answer": text,
-        "confidence": confidence,
-        "supported": not reason,
-        "reason": reason,
-        "ranking": ranking,
+        **answer_fields(ranking, answered.reasons[0], request.abstain, answered.notes.values()),
         "unknown": unknown_words(corpus),
         "leading": [*earlier, ranking[:LEADING]],
     }

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WORTH_MASKING', 'LEAST_ANNEALING', 'lost', 'Validation', 'Run', 'Checker', 'scores_lower', 'Trainer']
 
-# %% ../../nbs/api/training/trainer.ipynb #e06a125f
+# %% ../../nbs/api/training/trainer.ipynb #bbe32074
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from ..core.network import Encoder, Network, Options, Targets, say
-from ..core.recipes import Augmentation, Phase, Plan, Step
+from ..core.recipes import Augmentation, Course, Phase, Plan, Step
 from ..data.batches import Batch, blocks
 from ..data.text import same_answer
 from ..model.history import Check, History
@@ -92,7 +92,7 @@ class Run:
         self.optimiser.weights.copy_(current)
         self.network.train()
 
-# %% ../../nbs/api/training/trainer.ipynb #ff844e78
+# %% ../../nbs/api/training/trainer.ipynb #8ec65a69
 WORTH_MASKING = 0.9  # a validation accuracy
 
 
@@ -100,7 +100,7 @@ WORTH_MASKING = 0.9  # a validation accuracy
 class Checker:
     "Looks at validation. `weights` and `history` always describe the best model so far."
 
-    valid: Validation
+    valid: Callable[[Any], tuple[np.ndarray, np.ndarray]]  # from a network to each restart's accuracy and score
     masked: Validation | None
     epoch_steps: int
     history: History = field(default_factory=History)
@@ -130,7 +130,7 @@ class Checker:
 def scores_lower(check: Check, kept: Check) -> bool:
     return check.score < kept.score
 
-# %% ../../nbs/api/training/trainer.ipynb #61bae615
+# %% ../../nbs/api/training/trainer.ipynb #2c162247
 LEAST_ANNEALING = 100  # steps; fewer would not open the margin
 
 
@@ -138,8 +138,8 @@ LEAST_ANNEALING = 100  # steps; fewer would not open the margin
 class Trainer:
     "Follows a plan. `start` and `resume` give each run its network and optimiser."
 
-    loader: Loader
-    sampler: Sampler
+    loader: Loader | Course
+    sampler: Sampler | Course
     checker: Checker
     bar: Any
 
@@ -151,7 +151,7 @@ class Trainer:
             step = phase.schedule(number, steps)
             for batch, targets in self.loader.batches(chosen, step.augmentation, run.network.encoder):
                 losses = run.step(batch, targets, step)
-                if phase.focus:
+                if phase.focus and isinstance(self.sampler, Sampler):
                     self.sampler.missed[batch.chosen] = 1 - np.exp(-losses[0].cpu().numpy())
             run.steps += 1
             self.bar.update()

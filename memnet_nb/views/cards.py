@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WHOLE', 'DEEPEST', 'marked', 'expandable', 'story', 'cards', 'side_by_side', 'message']
 
-# %% ../../nbs/api/views/cards.ipynb #4545f968
+# %% ../../nbs/api/views/cards.ipynb #7140497f
 from bisect import bisect
 from collections.abc import Sequence, Set
 from html import escape
@@ -15,6 +15,7 @@ import numpy as np
 
 from ..data.text import fold, split_words
 from ..tables import LINE, clip
+from .chain import chain_svg
 from memnet_nb.views.outline import (
     FAINT,
     LONGEST_NAME,
@@ -110,7 +111,7 @@ def story(record: Record, rows: Sequence[Row], hop: int, unknown: set[str]) -> s
         f"<tbody>{body}</tbody></table>"
     )
 
-# %% ../../nbs/api/views/cards.ipynb #97fd2675
+# %% ../../nbs/api/views/cards.ipynb #29f47526
 def _head(record: Record, original: Record | None, unknown: set[str]) -> str:
     """The question, the answer, and how that compares with the expected or the original answer."""
     parts = []
@@ -121,7 +122,7 @@ def _head(record: Record, original: Record | None, unknown: set[str]) -> str:
     if why := abstention(record):
         parts.append(f'<span class="mn-why">{escape(why)}</span>')
     if original is not None:
-        same = original.answer == record.answer
+        same = original.answers == record.answers
         parts.append(f'<span class="mn-tag{"" if same else " mn-word"}">original: {escape(verdict(original))}</span>')
     if outcome := grade(record):
         parts.append(f'<span class="mn-tag mn-{"good" if record.correct else "bad"}">{escape(outcome)}</span>')
@@ -129,7 +130,7 @@ def _head(record: Record, original: Record | None, unknown: set[str]) -> str:
         parts.append(f'<small class="mn-label">{text(record.label)}</small>')
     return f'<div class="mn-head">{" ".join(parts)}</div>' if parts else ""
 
-# %% ../../nbs/api/views/cards.ipynb #afc592fa
+# %% ../../nbs/api/views/cards.ipynb #0306858a
 def cards(
     record: Record,
     original: Record | None = None,  # the same question before a what-if, whose answer is shown beside this one
@@ -143,7 +144,7 @@ def cards(
     notes = " ".join([*legend, *map(escape, remarks(record))])
     return [
         f'<div class="mn-card">{head}<div class="mn-body"><div class="mn-story">{story(record, rows, hop, unknown)}'
-        f'<div class="mn-notes">{notes}</div></div>{steps(record, hop)}</div></div>'
+        f'<div class="mn-notes">{notes}</div></div>{steps(record, hop)}{chain_svg(record, hop)}</div></div>'
         for hop in range(record.hops)
     ]
 

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['Fields', 'Record']
 
-# %% ../../nbs/api/views/record.ipynb #54a32e9a
+# %% ../../nbs/api/views/record.ipynb #59a02c56
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from ..data.structured import Link, in_list
 from ..data.text import same_answer
 
 # %% ../../nbs/api/views/record.ipynb #87aa3a0b
@@ -37,7 +38,7 @@ def _numbers(name: str, values: Any, rows: int | None = None, columns: int | Non
         raise ValueError(f"{name} has shape {matrix.shape}, but the facts and hops call for {wanted}")
     return matrix
 
-# %% ../../nbs/api/views/record.ipynb #3504da8d
+# %% ../../nbs/api/views/record.ipynb #c461b7a2
 @dataclass(eq=False, repr=False)
 class Fields:
     """The attention of each hop over the facts of one story, and whatever else is known about the answer."""
@@ -67,8 +68,11 @@ class Fields:
     reason: str = ""  # why the model abstains, as a plain sentence
     skipped: Sequence[int] = ()  # facts that were not read, being unlike anything in training
     notes: Sequence[str] = ()  # further sentences for the reader
+    answers: Sequence[str] = ()  # all the items of a list, with `answer` first; otherwise that alone, or none
+    chain: Sequence[int] = ()  # from a model that follows chains: the facts that led to the best answer, in order
+    links: Sequence[Link] = ()  # the steps of that chain, and then those to the next few answers
 
-# %% ../../nbs/api/views/record.ipynb #070606bb
+# %% ../../nbs/api/views/record.ipynb #2d6c1b96
 def _check(record: Fields) -> None:
     hops, count = record.attention.shape
     if not (hops and record.attention.min(initial=0) >= 0 and record.attention.max(initial=0) <= 1.001):
@@ -78,11 +82,11 @@ def _check(record: Fields) -> None:
     for name in ("weighted", "leading", "sought", "picked"):
         if (by_hop := getattr(record, name)) is not None and len(by_hop) != hops:
             raise ValueError(f"{name} has {len(by_hop)} entries for {hops} hops")
-    indices = [*record.supporting, *record.off, *record.skipped, *record.pin.values()]
+    indices = [*record.supporting, *record.off, *record.skipped, *record.pin.values(), *record.chain]
     if indices and not 0 <= min(indices) <= max(indices) < count:
-        raise ValueError(f"supporting, off, skipped and pin must hold indices into the {count} facts")
+        raise ValueError(f"supporting, chain, off, skipped and pin must hold indices into the {count} facts")
 
-# %% ../../nbs/api/views/record.ipynb #9d577a13
+# %% ../../nbs/api/views/record.ipynb #3d258073
 @dataclass(eq=False, repr=False)
 class Record(Fields):
     """`Fields` in one standard form, checked."""
@@ -96,6 +100,8 @@ class Record(Fields):
         self.off = tuple(map(int, self.off))
         self.skipped = tuple(map(int, self.skipped))
         self.pin = dict(self.pin or {})
+        self.chain = list(map(int, self.chain))
+        self.answers = list(self.answers) or ([] if self.answer is None else [self.answer])
         if self.reason and self.answer is None:
             self.supported = False
         self.attention = _numbers("attention", self.attention, columns=len(self.facts))
@@ -127,4 +133,4 @@ class Record(Fields):
         """Whether the answer is the expected one; `None` where there is nothing to compare."""
         if self.expected is None or (self.answer is None and self.supported):
             return None
-        return same_answer(self.answer, self.expected)
+        return (in_list if self.links else same_answer)(self.answer, self.expected)

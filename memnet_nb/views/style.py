@@ -23,11 +23,11 @@ _BASE = """
   & u { text-decoration: underline wavy var(--orange) 1px; text-underline-offset: 3px; }
 """
 
-# %% ../../nbs/api/views/style.ipynb #77e348fc
+# %% ../../nbs/api/views/style.ipynb #6417cb0d
 _CONTROLS = """
   &[oninput] .mn-bare { display: none; }
   &[oninput] .mn-controls { display: flex !important; }
-  &.mn-page:not([oninput]) .mn-steps { display: none !important; }
+  &.mn-page:not([oninput]) :is(.mn-steps, .mn-chain) { display: none !important; }
   @media (scripting: none) {
     &[oninput] .mn-controls { display: none !important; }
     .mn-scriptless { display: block !important; margin-bottom: 10px; }
@@ -106,7 +106,7 @@ _STORY = """
   .mn-message { padding: 14px; }
 """
 
-# %% ../../nbs/api/views/style.ipynb #82ef3178
+# %% ../../nbs/api/views/style.ipynb #48a62ef8
 _STEPS = """
   .mn-steps {
     display: block !important; flex: 2 1 300px; min-width: 0; columns: 290px 2; column-gap: 28px; font-size: 13px;
@@ -129,6 +129,15 @@ _STEPS = """
     background: linear-gradient(var(--line) 0 0) center / 100% 1px no-repeat;
   }
   & path + path { stroke: var(--orange); }
+  .mn-chain { display: block !important; flex: 2 1 300px; min-width: 0; font-size: 13px; }
+  .mn-chain > svg { display: block; width: 100%; max-width: 480px; height: auto; margin-top: 6px; background: none; }
+  .mn-chain :is(text, rect, circle) { stroke: none; }
+  .mn-chain text { fill: currentColor; font-size: 12px; text-anchor: middle; dominant-baseline: central; }
+  .mn-chain rect { fill: var(--line); }
+  .mn-end > rect { fill: color-mix(in srgb, var(--blue) 35%, transparent); }
+  .mn-link > circle { fill: var(--blue); }
+  .mn-link > text { font-size: 11px; text-anchor: start; }
+  .mn-best > line { stroke-width: 2.5; }
 """
 
 # %% ../../nbs/api/views/style.ipynb #471977e2

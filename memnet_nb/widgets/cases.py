@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['UNSURE', 'FILTERS', 'Outcomes', 'Recorded', 'Asked', 'as_cases']
 
-# %% ../../nbs/api/widgets/cases.ipynb #96847d42
+# %% ../../nbs/api/widgets/cases.ipynb #e2dc4f64
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..data.examples import Example
+from ..data.facts import read_facts, with_facts
 from ..data.readers import as_examples
-from ..data.text import answer_key, same_answer
+from ..data.text import answer_key
 from ..views.trace import Trace
 
 if TYPE_CHECKING:  # recorded traces need no torch
@@ -71,7 +72,7 @@ class Recorded:
             np.array([[trace.correct is False for trace in self.recorded]]),
         )
 
-# %% ../../nbs/api/widgets/cases.ipynb #fda93fc9
+# %% ../../nbs/api/widgets/cases.ipynb #aa747a24
 @dataclass
 class Asked:
     """Models that are asked about examples."""
@@ -106,17 +107,16 @@ class Asked:
     def outcomes(self) -> Outcomes:
         """Predicted in batches, the first time that a filter asks."""
         runs = [model.predictions(self.examples, self.candidates) for model in self.models]
+        expected = [example.answer for example in self.examples]
         wrong = [
-            [
-                example.answer is not None and not same_answer(answer, example.answer)
-                for example, answer in zip(self.examples, run.answers)
-            ]
-            for run in runs
+            [answer is not None and not right for answer, right in zip(expected, run.right(expected))] for run in runs
         ]
         return Outcomes([run.answers for run in runs], np.array([run.confidences for run in runs]), np.array(wrong))
 
-# %% ../../nbs/api/widgets/cases.ipynb #8520f27b
-def as_cases(subject: Any, examples: Any = None, candidates: Sequence[str] | None = None) -> Asked | Recorded:
+# %% ../../nbs/api/widgets/cases.ipynb #6f11a376
+def as_cases(
+    subject: Any, examples: Any = None, candidates: Sequence[str] | None = None, facts: Any = None
+) -> Asked | Recorded:
     """The cases that the inspector's arguments describe."""
     names = []
     if isinstance(subject, Mapping):
@@ -127,4 +127,7 @@ def as_cases(subject: Any, examples: Any = None, candidates: Sequence[str] | Non
         return Recorded([replace(each, label=name) for each, name in zip(subjects, names)] or subjects)
     if not subjects or not all(hasattr(each, "memory") for each in subjects):
         raise TypeError("Inspector takes a trained model, or a list or dict of them, with examples; or traces, without")
-    return Asked(subjects, as_examples(subjects[0].sample if examples is None else examples), candidates, names)
+    if facts is None:
+        return Asked(subjects, as_examples(subjects[0].sample if examples is None else examples), candidates, names)
+    questions = as_examples(Example((), "Type a question here.") if examples is None else examples)
+    return Asked(subjects, with_facts(questions, read_facts(facts)), candidates, names)

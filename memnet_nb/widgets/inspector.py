@@ -101,7 +101,7 @@ class Bench:
         self.player.show(self.frames(self.traces, self._originals if changed else ()))
         self.editor.follow(self._attended())
 
-# %% ../../nbs/api/widgets/inspector.ipynb #ffe49113
+# %% ../../nbs/api/widgets/inspector.ipynb #6ac91495
 STORED = 3  # how many examples a notebook keeps for readers without a kernel; each adds tens of kilobytes
 
 
@@ -115,8 +115,9 @@ class Inspector(LiveView):
         show: str = "all",  # what to show: "all", "mistakes", "low confidence" or, for several models, "disagreements"
         candidates: Sequence[str] | None = None,  # the answers to choose from; by default the model's own
         max_rows: int = MAX_ROWS,  # a story of more facts than this is folded
+        facts: Any = None,  # facts that all the examples share: whatever `read_facts` takes or gives
     ) -> None:
-        self.cases = as_cases(model, examples, candidates)
+        self.cases = as_cases(model, examples, candidates, facts)
         models = self.cases.models if isinstance(self.cases, Asked) else []
         filters = FILTERS if len(models) > 1 else FILTERS[:-1]
         if show not in filters:

@@ -10,7 +10,8 @@ SECTIONS = {
     "Training": "train core.settings.Settings model.history.History sweep training.results.Results",
     "Trained models": "Model load model.report.Predictions Report Memory Conversation",
     "Views": "Trace Inspector Chat",
-    "Data": "Example Dataset make_stories make_dialogs load_babi load_dialog load_data read_examples write_examples",
+    "Data": "Example Dataset read_examples read_facts write_examples",
+    "Data sets": "make_stories make_dialogs make_family make_league load_babi load_dialog load_data",
     "Building blocks": "MemoryModule Hop reduce_dot",
 }
 
