@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['Remark', 'Argument', 'written', 'call', 'Entry', 'entries', 'describe']
 
-# %% ../../nbs/api/dev/reference.ipynb #5e526852
+# %% ../../nbs/api/dev/reference.ipynb #814028b2
 import ast
 import inspect
 import io
+import re
 import tokenize
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import is_dataclass
@@ -82,7 +83,7 @@ def entries(definition: Any) -> Iterator[Entry]:
             summary = inspect.cleandoc(next(filter(None, versions), ""))
             yield Entry(f"{name}.{key}", summary, *(call(member) if isinstance(member, FunctionType) else ()))
 
-# %% ../../nbs/api/dev/reference.ipynb #cc2138a1
+# %% ../../nbs/api/dev/reference.ipynb #ee05bb1e
 Remark = Callable[[Entry, Argument], str]
 
 
@@ -91,6 +92,7 @@ def _markdown(entry: Entry, remark: Remark) -> str:
     parts.append(entry.summary)
     for argument in entry.arguments:
         meaning = f"{argument.comment[:1].upper()}{argument.comment[1:].removesuffix('.')}."
+        meaning = re.sub(r"^\[.*?\]", r"`\g<0>`", meaning)  # Markdown would take a shape for the label of a link
         parts.append(f"`{argument.name}` [`{argument.annotation}`]{{.type}}\n: {meaning} {remark(entry, argument)}")
     return "\n\n".join(parts)
 
