@@ -9,7 +9,7 @@ RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 CHECK_VENV := $(BIN)/python $(RECENT) || { echo ".venv has a Python older than 3.11. Remove it: rm -r .venv" >&2; exit 1; }
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: help setup demo lab test lint export outputs readme check docs preview quarto
+.PHONY: help setup vectors demo lab test lint export outputs readme check docs preview quarto
 
 help:
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
@@ -32,6 +32,9 @@ $(BIN)/python:
 	@touch .venv/package-installed $@
 
 setup: .venv/tools-installed  ## Install the package and the development tools
+
+vectors: setup  ## Also install the extra for pretrained vectors, so that their tests run
+	$(INSTALL) '.[vectors]'
 
 demo: .venv/package-installed  ## Train on built-in stories, and show every hop of one answer
 	$(BIN)/memnet demo

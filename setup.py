@@ -12,6 +12,6 @@ settings = {name: value.split() for name, value in parser.defaults().items()}
 setup(
     keywords=settings["keywords"],
     install_requires=settings["requirements"],
-    extras_require={"dev": settings["dev_requirements"]},
+    extras_require={"dev": settings["dev_requirements"], "vectors": settings["vectors_requirements"]},
     entry_points={"console_scripts": settings["console_scripts"], "nbdev": ["memnet_nb=memnet_nb._modidx:d"]},
 )

@@ -1,4 +1,4 @@
-"""Fixtures for what a machine may lack: the data sets, a browser and Quarto."""
+"""Fixtures for what a machine may lack: the data sets, pretrained vectors, a browser and Quarto."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ import subprocess
 import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Thread
 from urllib.parse import urlsplit
@@ -41,6 +42,13 @@ def need(found, reason):
 def data_folder():
     """The folder that holds bAbI and dialog bAbI."""
     return Path(need(os.environ.get("MEMNET_DATA"), "set MEMNET_DATA to a folder with bAbI and dialog bAbI"))
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    """The name of the pretrained vectors, which are downloaded on first use."""
+    need(find_spec("sentence_transformers"), "run `make vectors` to test with pretrained vectors")
+    return "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @pytest.fixture(scope="session")

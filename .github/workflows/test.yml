@@ -22,6 +22,7 @@ jobs:
       - uses: quarto-dev/quarto-actions/setup@v2
         with:
           version: 1.9.38
+      - run: make vectors
       - run: make check
       - run: make test
 

@@ -7,7 +7,7 @@ __all__ = ['WORDS_AT_ONCE', 'Parts', 'Spec', 'Part', 'Inputs', 'Encoded', 'Encod
            'Ranking', 'AnswerHead', 'best', 'say', 'Objective', 'Network', 'supporting_cost', 'as_device',
            'full_precision']
 
-# %% ../../nbs/api/core/network.ipynb #ae76b378
+# %% ../../nbs/api/core/network.ipynb #feeb9fa7
 from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
@@ -21,12 +21,13 @@ from torch import Tensor, nn
 from .memory import Hop, Memories, MemoryModule, Steps
 from .settings import Settings
 from .stores import beside
+from .vectors import Vectors
 from ..data.batches import Batch, Corpus, blocks, make_batches
 from ..data.sentences import Table, Words
 from ..data.templates import Template, Templates
 from ..data.vocabulary import Numbering, Vocabulary
 
-# %% ../../nbs/api/core/network.ipynb #ccff3207
+# %% ../../nbs/api/core/network.ipynb #1b58fe14
 class Parts(NamedTuple):
     "Parts of your own, in place of a preset's."
 
@@ -45,6 +46,7 @@ class Spec:
     dialog: bool = False
     parts: Parts = field(default_factory=Parts)
     learned: Any = None  # a dataclass with whatever else the family found in the training data
+    vectors: Vectors | None = None  # the pretrained encoder that it needs
 
 # %% ../../nbs/api/core/network.ipynb #bf28d8f4
 class Part(nn.Module):

@@ -84,7 +84,7 @@ class Course(Protocol):
 class Unlearnable(ValueError):
     "A family can make nothing of these examples."
 
-# %% ../../nbs/api/core/recipes.ipynb #05d90af4
+# %% ../../nbs/api/core/recipes.ipynb #b4e301fa
 class Profile(NamedTuple):
     "What a recipe may know about the training data."
 
@@ -97,12 +97,17 @@ class Recipe:
 
     presets: Mapping[str, Settings]
     shares_facts = False  # whether it can learn from questions that are all about the same facts
+    takes_vectors = False  # whether it can use pretrained vectors
     takes: Mapping[str, set[str]]  # the settings that each preset lets users change
     continuing: Mapping[str, Any] = MappingProxyType({})  # settings for a model that is trained further
 
     def attempts(self, preset: str, data: Profile, parts: Parts, changes: Mapping[str, Any]) -> list[Settings]:
         "The preset's settings for such data, with `changes` applied."
         return [replace(self.presets[preset], **changes)]
+
+    def label(self, example: Example) -> Example:
+        "The example, with the answer that the family is to learn from it."
+        return example
 
     def vocabulary(self, examples: Sequence[Example], valid: Sequence[Example], known: Vocabulary | None) -> Vocabulary:
         "The words of the examples, on top of those that are `known`."

@@ -61,7 +61,7 @@ class Snapshot:
         texts = tuple(self.facts[fact] for fact in kept)
         return Snapshot(texts, speakers, only(self.table, numbers), rows, self.cache.take(self.table, numbers))
 
-# %% ../../nbs/api/model/memory.ipynb #404a363f
+# %% ../../nbs/api/model/memory.ipynb #1c1404ad
 class Store:
     "The facts of a memory."
 
@@ -103,7 +103,8 @@ class Store:
             self._snapshot = caught_up(self.model, self._snapshot, self._waiting)
             self._waiting = []
             if self._snapshot.index is None and isinstance(self.model.network, Lookup):
-                self._snapshot = replace(self._snapshot, index=self.model.network.index(self._snapshot.corpus([])))
+                index = self.model.network.index(self._snapshot.corpus([]), self._snapshot.cache)
+                self._snapshot = replace(self._snapshot, index=index)
             return self._snapshot
 
     def __len__(self) -> int:

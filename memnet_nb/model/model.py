@@ -174,12 +174,13 @@ class Model(Answerer):
         "Open a saved memory. If this model made it, nothing is encoded again."
         return open_memory(self, path)
 
-# %% ../../nbs/api/model/model.ipynb #bca4ac22
+# %% ../../nbs/api/model/model.ipynb #617318ac
 def load(
     path: str | os.PathLike[str],  # a file that `Model.save` wrote
     device: str | torch.device = "cpu",  # a torch device, such as "cuda"
     encoder: Callable[..., torch.nn.Module] | None = None,  # a file holds no code: give your own encoder again
     hop: Callable[..., Hop] | None = None,  # and your own hop rule
+    vectors: str | os.PathLike[str] | None = None,  # where its pretrained vectors are now, if they have moved
 ) -> Model:
     "Open a saved model."
-    return Model(*read_model(path, Parts(encoder, hop))).to(device)
+    return Model(*read_model(path, Parts(encoder, hop), vectors)).to(device)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Top', 'tops', 'to_rank', 'final_reason', 'places', 'in_story_order', 'enter', 'enter_findings', 'predictions']
 
-# %% ../../nbs/api/model/predictions.ipynb #7a242391
+# %% ../../nbs/api/model/predictions.ipynb #7153e986
 from functools import partial
 
 import numpy as np
@@ -16,7 +16,7 @@ from ..data.batches import Corpus
 from ..data.text import answer_key
 from .abstention import NOTHING_TO_SAY
 from .calibration import Calibration, calibrated
-from .findings import attention_of, find, reason_for, top_of
+from .findings import attention_of, indexed, reason_for, top_of
 from .inference import Answerer, answer
 from .reading import Answered, Request
 from .report import Predictions
@@ -64,7 +64,7 @@ def in_story_order(by_hop: np.ndarray, facts: np.ndarray, count: int, unread: fl
     ordered[:, facts[facts >= 0]] = by_hop[:, facts >= 0]
     return ordered
 
-# %% ../../nbs/api/model/predictions.ipynb #4d6de6f5
+# %% ../../nbs/api/model/predictions.ipynb #c10f7f66
 def enter(found: Predictions, question: int, best: Top, reason: str, abstain: bool) -> None:
     "Write down one question's answer, or why it has none."
     found.reasons[question] = final_reason(reason, best, abstain)
@@ -75,15 +75,12 @@ def enter(found: Predictions, question: int, best: Top, reason: str, abstain: bo
 
 def enter_findings(found: Predictions, model: Answerer, corpus: Corpus, request: Request, top: int) -> Predictions:
     "Write down what a network that looks its facts up has found."
+    network = model.network
+    assert isinstance(network, Lookup)
     found.lists = []
-    for i, finding in enumerate(find(model.network, corpus, request.options)):
-        enter(
-            found,
-            i,
-            top_of(finding, model.calibration, max(top, 1)),
-            reason_for(finding, model.habits),
-            request.abstain,
-        )
+    for i, finding in enumerate(network.find(corpus, request.options)):
+        best = top_of(finding, model.calibration, max(top, 1))
+        enter(found, i, best, reason_for(finding, network, model.habits), request.abstain)
         found.lists.append([] if found.reasons[i] else [text for text, _ in finding.ranking[: finding.listed]])
         for link in reversed(finding.chain(0) if finding.ranking else []):
             found.attended[i, link.hop] = link.fact
@@ -91,7 +88,7 @@ def enter_findings(found: Predictions, model: Answerer, corpus: Corpus, request:
             found.attention[i] = attention_of(finding, corpus.sizes[i])
     return found
 
-# %% ../../nbs/api/model/predictions.ipynb #33fef779
+# %% ../../nbs/api/model/predictions.ipynb #0580b7f7
 def predictions(
     model: Answerer, corpus: Corpus, cache: Encoded, request: Request, top: int = 0, attention: bool = False
 ) -> Predictions:
@@ -103,7 +100,7 @@ def predictions(
     found.top = [[] for _ in range(count)] if top else None
     found.attention = [np.zeros(0)] * count if attention else None
     if isinstance(model.network, Lookup):
-        return enter_findings(found, model, corpus, request, top)
+        return enter_findings(found, model, indexed(model.network, corpus, cache), request, top)
     for answered in answer(model, corpus, cache, request._replace(k=to_rank(top, request.abstain))):
         questions = answered.questions.tolist()
         found.attended[questions] = places(answered, corpus, answered.attended)

@@ -6,7 +6,7 @@
 __all__ = ['DRAWN', 'SLOT_WORDS', 'FAINT_WORD', 'LEADING', 'heaviest', 'matrix', 'vector_fields', 'unread_fields', 'word_fields',
            'unknown_words', 'answer_fields', 'finding_fields', 'trace_fields']
 
-# %% ../../nbs/api/model/tracing.ipynb #fb4a053f
+# %% ../../nbs/api/model/tracing.ipynb #3a79d46e
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,7 +17,7 @@ from torch import Tensor
 from ..core.lookup import Lookup
 from ..core.network import Encoded
 from ..data.batches import Corpus
-from .findings import chain_fields, find, reason_for, top_of
+from .findings import chain_fields, reason_for, top_of
 from .inference import Answerer, answer
 from .predictions import Top, final_reason, in_story_order, places, to_rank, tops
 from .reading import Answered, Request
@@ -92,7 +92,7 @@ def unknown_words(corpus: Corpus) -> list[str]:
     asked = map(corpus.sentences.numbering.word, corpus.sentences.take(corpus.questions).identity.tolist())
     return list(({token: unknown[token] for token in asked if token in unknown} | unknown).values())
 
-# %% ../../nbs/api/model/tracing.ipynb #f6569176
+# %% ../../nbs/api/model/tracing.ipynb #ed16ea56
 def answer_fields(ranking: Top, doubt: str, abstain: bool, notes: Iterable[str] = ()) -> dict[str, Any]:
     "The answer, or why there is none."
     reason = final_reason(doubt, ranking, abstain)
@@ -108,24 +108,24 @@ def answer_fields(ranking: Top, doubt: str, abstain: bool, notes: Iterable[str] 
     }
 
 
-def finding_fields(model: Answerer, corpus: Corpus, request: Request) -> dict[str, Any]:
+def finding_fields(model: Answerer, network: Lookup, corpus: Corpus, request: Request) -> dict[str, Any]:
     "The fields of a trace, from a network that looks its facts up."
     if request.pin:
         raise ValueError(f"A hop of the {model.label} preset cannot be pinned; switch other facts off instead.")
-    [finding] = find(model.network, corpus, request.options)
+    [finding] = network.find(corpus, request.options)
     ranking = top_of(finding, model.calibration, MOST_RANKED)
-    fields = answer_fields(ranking, reason_for(finding, model.habits), request.abstain)
+    fields = answer_fields(ranking, reason_for(finding, network, model.habits), request.abstain)
     answers = [text for text, _ in finding.ranking[: finding.listed]] if fields["supported"] else []
     return fields | chain_fields(finding, corpus.sizes[0]) | {"answers": answers}
 
-# %% ../../nbs/api/model/tracing.ipynb #fd7fc3fb
+# %% ../../nbs/api/model/tracing.ipynb #320caffb
 LEADING = 5  # answers for each hop
 
 
 def trace_fields(model: Answerer, corpus: Corpus, cache: Encoded, request: Request) -> dict[str, Any]:
     "Answer the corpus's one question, and give what a `Trace` says about it."
     if isinstance(model.network, Lookup):
-        return finding_fields(model, corpus, request)
+        return finding_fields(model, model.network, corpus, request)
     *_, answered = answer(model, corpus, cache, request._replace(k=to_rank(MOST_RANKED, True)))
     [ranking] = tops(answered, answered.ranking, request.options, model.calibration, MOST_RANKED)
     context = request.options, answered.inputs.legend, answered.telling.corpus.sentences.numbering

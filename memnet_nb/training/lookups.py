@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['first_right', 'LookupValidation', 'validate_lookup']
 
-# %% ../../nbs/api/training/lookups.ipynb #8ccad5b5
+# %% ../../nbs/api/training/lookups.ipynb #25b0a326
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,11 +17,11 @@ from ..data.examples import Example
 from ..data.structured import in_list, same_list
 from ..model.abstention import Habits, merged
 from ..model.calibration import Calibration
-from ..model.findings import find, finding_habits, reason_for
+from ..model.findings import finding_habits, indexed, reason_for
 from ..model.inference import answering
 from ..model.model import Model
 
-# %% ../../nbs/api/training/lookups.ipynb #5aadbc72
+# %% ../../nbs/api/training/lookups.ipynb #f75c2f9c
 def first_right(finding: Finding, example: Example) -> bool:
     return any(in_list(text, example.answer) for text, _ in finding.ranking[:1])
 
@@ -35,8 +35,7 @@ class LookupValidation:
 
     def __call__(self, network: Lookup) -> tuple[np.ndarray, np.ndarray]:
         "The accuracy and the score of its one restart."
-        corpus = self.corpus
-        corpus.index = corpus.index or network.index(corpus)
+        corpus = self.corpus = indexed(network, self.corpus)
         right = [
             first_right(finding, example)
             and same_list([text for text, _ in finding.ranking[: finding.listed]], example.answer)
@@ -45,16 +44,18 @@ class LookupValidation:
         accuracy = np.array([np.mean(right)])
         return accuracy, 1 - accuracy
 
-# %% ../../nbs/api/training/lookups.ipynb #42e4b9f1
+# %% ../../nbs/api/training/lookups.ipynb #23e7f602
 def validate_lookup(model: Model, examples: Sequence[Example], valid: Sequence[Example], before: Habits | None) -> None:
     "Give the model its habits, its calibration and its accuracy. `before` are those of a model that it started from."
     checked = valid or examples
-    with answering(model.network):
-        findings = list(find(model.network, model.encode(checked), model.options()))
+    network = model.network
+    assert isinstance(network, Lookup)
+    with answering(network):
+        findings = list(network.find(indexed(network, model.encode(checked)), model.options()))
     right = np.array(list(map(first_right, findings, checked)))
-    habits = finding_habits(findings, right.tolist())
+    habits = finding_habits(network, findings, right.tolist())
     model.habits = habits if before is None else merged(before, habits)
-    answered = np.array([not reason_for(finding, model.habits) for finding in findings])
+    answered = np.array([not reason_for(finding, network, model.habits) for finding in findings])
     weights = np.array([finding.ranking[0][1] for finding, given in zip(findings, answered) if given])
     model.calibration = Calibration.fit(weights, right[answered], len(valid))
     model.history.accuracy = float(np.mean(right & answered))
