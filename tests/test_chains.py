@@ -12,7 +12,7 @@ from memnet_nb import Example, Hop, Inspector, load, make_dialogs, make_league, 
 from memnet_nb.chains.hop import ChainHop
 from memnet_nb.cli.main import main
 from memnet_nb.data.structured import split_fact, write_row
-from memnet_nb.training import train as training
+from memnet_nb.training import attempts as training
 
 pytestmark = pytest.mark.filterwarnings("ignore:There are too few", "ignore:Training did not reach")
 
