@@ -19,6 +19,7 @@ from memnet_nb.data.examples import as_facts
         "Jo met Ken.|Ken gave it to me.|Bo paid 3.50 for no. 7.|5 cats left.",
         'The 5" screen broke.|Bo left.|The 7" one works.',
         '"Come in.|Sit down," said Mary.|"Why?" he asked.|(It was late.)|Bo sat.',
+        "**Ana left.**|_Bo saw York._|Jo saw Leeds.[1][12]|Mei sat.[2]|Li won.",
         "Bo wrote to ana@example.com about ASP.NET and Node.js.|She agreed!|Really?!|Yes.",
         "राम घर गया।|सीता आई।|أين أحمد؟|Ана ушла.|Бо пришёл.",
     ],
@@ -53,6 +54,10 @@ def test_a_fact_on_each_line_needs_no_full_stop(text):
 @pytest.mark.parametrize("text", ["小明去了厨房。小红说：“好！”他在哪里？", "小明去了厨房。小红\n说：“好！”他在哪里？"])
 def test_chinese(text):
     assert as_facts(text) == ("小明去了厨房。", "小红说：“好！”", "他在哪里？")
+
+
+def test_a_name_is_no_abbreviation_in_any_paragraph_of_its_text():
+    assert as_facts("Ken came.\n\nAna met Ken. Bo left.") == ("Ken came.", "Ana met Ken.", "Bo left.")
 
 
 @pytest.mark.parametrize("width", range(60, 81, 4))

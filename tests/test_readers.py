@@ -22,7 +22,7 @@ from memnet_nb.data.readers import read_candidates, read_examples, read_with_pla
 from memnet_nb.data.sources import MAX_FILE_BYTES
 from memnet_nb.data.writers import write_examples
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*read as Windows-1252")
 
 RECORDS = [
     {"facts": ["Zoë got a key."], "question": "How many keys?", "answer": 1},
@@ -178,6 +178,7 @@ def test_errors_name_file_line_and_cause(read, name, text, line, cause):
         ("a.csv", "facts,question,town\nAna ran.,Who?,Ana\n", "ignored .*town"),
         ("a.csv", "Bo ran.,Who?,Bo\n" + CLEAN["a.csv"], "line 1: skipped"),
         ("a.md", CLEAN["a.md"] + "\nBo ran.\n", "not part of a table"),
+        ("a.csv", CLEAN["a.csv"].encode("mac_roman"), "read as Windows-1252; if 'Zo‘' is misspelled"),
     ],
 )
 def test_nothing_is_dropped_silently(read, name, text, message):

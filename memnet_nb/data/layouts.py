@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Record', 'flatten']
 
-# %% ../../nbs/api/data/layouts.ipynb #ec9027e7
+# %% ../../nbs/api/data/layouts.ipynb #c10957ee
 import warnings
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from .chats import chat_key, is_message
@@ -17,14 +18,10 @@ from .prose import are_tokens
 
 Record = Mapping[Any, Any]
 
-# %% ../../nbs/api/data/layouts.ipynb #f6202017
+# %% ../../nbs/api/data/layouts.ipynb #80e3fc0c
 def _are_records(value: Any) -> bool:
-    return (
-        is_list(value)
-        and isinstance(value, Collection)
-        and len(value) > 0
-        and all(isinstance(item, Mapping) for item in value)
-    )
+    filled = is_list(value) and isinstance(value, Collection) and len(value) > 0
+    return filled and all(isinstance(item, Mapping) for item in value)
 
 
 def _rows(table: Any) -> list[Record]:
@@ -99,16 +96,21 @@ def _intent(record: Record) -> Iterator[Record]:
     for pattern in patterns:
         yield {"question": pattern, "answer": responses[0] if responses else record.get("tag")}
 
-# %% ../../nbs/api/data/layouts.ipynb #38a31ca5
+# %% ../../nbs/api/data/layouts.ipynb #df621595
 def _is_by_column(record: Record, question: Any) -> bool:
     if isinstance(question, Mapping):
         return all(isinstance(value, Mapping) for value in record.values())
     return all(map(is_list, record.values())) and not are_tokens(list(question))
 
 
+@lru_cache(maxsize=64)  # the records of a file share a few sets of keys
+def _question_titles(titles: tuple[Any, ...], named: tuple[tuple[str, Any], ...]) -> list[Any]:
+    return possible_titles(titles, dict(named)).get("question", [])
+
+
 def _inner(record: Record, columns: Columns) -> list[Any] | None:
     "The records that `record` holds, or `None` if it is a record itself."
-    asked = [record[title] for title in possible_titles(record, columns).get("question", ())]
+    asked = [record[title] for title in _question_titles(tuple(record), tuple(columns.items()))]
     if asked and not _are_records(asked[0]):
         return _rows(record) if _is_by_column(record, asked[0]) else None
     if is_list(record.get("columns")) and is_list(record.get("data")):  # pandas' orient="split"
@@ -122,37 +124,41 @@ def _inner(record: Record, columns: Columns) -> list[Any] | None:
     shared = {key: value for key, value in record.items() if key not in lists}
     return [shared | dict(item) for item in record[lists[0]]] if lists else None
 
-# %% ../../nbs/api/data/layouts.ipynb #f3cc3fec
-def flatten(record: Any, columns: Columns) -> Iterator[Record | Example]:
+# %% ../../nbs/api/data/layouts.ipynb #37e51f5f
+def _as_record(item: Any) -> Record:
+    if isinstance(item, Mapping):
+        return item
+    if hasattr(item, "_asdict"):
+        return item._asdict()
+    if hasattr(item, "to_dict"):  # a row of pandas
+        return item.to_dict()
+    items = list(item) if is_list(item) else []
+    if items and all(map(is_message, items)):
+        return {"messages": items}
+    if _are_records(items):
+        return {"records": items}
+    if len(items) == 3 and (is_list(items[0]) or str(items[1]).endswith(("?", "？", "؟"))):
+        return dict(zip(FIELDS, items))
+    raise TypeError(f"Expected an example with facts, question and answer, not {type(item).__name__}.")
+
+# %% ../../nbs/api/data/layouts.ipynb #7ebb5fc7
+def flatten(item: Any, columns: Columns) -> Iterator[Record | Example]:
     "The flat records, chats and finished examples that one item of a data set holds."
-    if hasattr(record, "_asdict"):
-        record = record._asdict()
-    elif hasattr(record, "to_dict"):  # a row of pandas
-        record = record.to_dict()
-    if is_list(record):
-        items = list(record)
-        if items and all(map(is_message, items)):
-            record = {"messages": items}
-        elif _are_records(items):
-            record = {"records": items}
-        elif len(items) == 3 and (is_list(items[0]) or str(items[1]).endswith(("?", "？", "؟"))):
-            record = dict(zip(FIELDS, items))
-    if not isinstance(record, Mapping):
-        raise TypeError(f"Expected an example with facts, question and answer, not {type(record).__name__}.")
+    record = _as_record(item)
     if isinstance(messages := record.get("messages"), Mapping):
         record = {**record, "messages": _rows(messages)}
-    if chat_key(record):
+    if all(isinstance(value, str) for value in record.values()) or chat_key(record):
         yield record
-    elif _is_babi(record.get("story")):
+    elif "story" in record and _is_babi(record["story"]):
         yield from _babi(record)
     elif "patterns" in record and not columns:
         yield from _intent(record)
     elif (inner := _inner(record, columns)) is not None:
-        for item in inner:
-            yield from flatten(item, columns)
+        for each in inner:
+            yield from flatten(each, columns)
     else:
         answers: Any = record.get("answers")
         first = answers[0] if _are_records(answers) else answers
         if isinstance(first, Mapping) and "text" in first:
             record = {**record, "answers": _first_answer(answers)}
-        yield _hotpot(record) if _paragraphs(record.get("context")) else record
+        yield _hotpot(record) if "context" in record and _paragraphs(record["context"]) else record

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['FULL_LINE', 'split_sentences', 'join_tokens', 'are_tokens']
 
-# %% ../../nbs/api/data/prose.ipynb #00d93fd3
-from collections.abc import Iterator, Sequence
+# %% ../../nbs/api/data/prose.ipynb #49bb47dc
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate, pairwise
 
 import regex
 
-# %% ../../nbs/api/data/prose.ipynb #859fdb6a
-_BULLET = regex.compile(r"^[^\S\n]*+[-*+•◦▪–][^\S\n]+(?=\S)", regex.MULTILINE)
-_NUMBER = regex.compile(r"(?:^[^\S\n]*+|(?<=\p{Sentence_Terminal} {1,2}))\(?([0-9]{1,6})[.)] +(?=\S)", regex.MULTILINE)
+# %% ../../nbs/api/data/prose.ipynb #b33b23de
+_BULLET = regex.compile(r"^[-*+•◦▪–][^\S\n]+(?=\S)", regex.MULTILINE)
+_NUMBER = regex.compile(r"(?=[(0-9])(?<=^|\p{Sentence_Terminal} {1,2})\(?([0-9]{1,6})[.)] +(?=\S)", regex.MULTILINE)
 
 
 def _without_list_marks(text: str) -> str:
@@ -21,11 +22,13 @@ def _without_list_marks(text: str) -> str:
     for mark, following in pairwise(_NUMBER.finditer(text)):
         if int(following[1]) == int(mark[1]) + 1 or mark[1] == following[1] == "1":  # Markdown may repeat "1."
             listed |= {mark.start(), following.start()}
-    text = _NUMBER.sub(lambda mark: "\n\n" if mark.start() in listed else mark[0], text)
+    if listed:
+        text = _NUMBER.sub(lambda mark: "\n\n" if mark.start() in listed else mark[0], text)
     return _BULLET.sub("\n\n", text)
 
-# %% ../../nbs/api/data/prose.ipynb #d92a589e
-_CLOSERS = r"""["'\p{Pe}\p{Pf}\p{Pi}]{0,3}"""  # what may follow a full stop; German closes with “
+# %% ../../nbs/api/data/prose.ipynb #d66d9c43
+_FOOTNOTE = r"\[[0-9]{1,3}\]"
+_CLOSERS = rf"""(?:["'*_\p{{Pe}}\p{{Pf}}\p{{Pi}}]|{_FOOTNOTE}){{0,5}}"""  # may follow a full stop; German closes with “
 _END = rf"\p{{Sentence_Terminal}}{_CLOSERS}"
 _ENDS_LINE = regex.compile(rf"(?r){_END}$")
 _ENDS_WITHIN = regex.compile(rf"[\p{{Ll}}\p{{Lo}}\p{{M}}]{{3}}{_END} +\S|。\w")
@@ -36,13 +39,17 @@ FULL_LINE = 60  # characters; editors wrap at 60 to 80, while a typed fact is se
 def _unwrapped(lines: list[str]) -> Iterator[str]:
     "The lines of one paragraph, with those joined that were only wrapped."
     width = max(map(len, lines))
-    running = any(map(_ENDS_WITHIN.search, lines))
-    in_sentences = running or (not lines[0][0].islower() and _ENDS_LINE.search(lines[-1]))
-    ragged = running or not all(map(_ENDS_LINE.search, lines))
+    stopped = list(map(_ENDS_LINE.search, lines))
+    if len(lines) == 1 or (all(stopped) and width < FULL_LINE):
+        yield from lines
+        return
+    running = _ENDS_WITHIN.search("\n".join(lines))
+    in_sentences = running or (not lines[0][0].islower() and stopped[-1])
+    ragged = running or not all(stopped)
     joined = [lines[0]]
-    for line, following in pairwise(lines):
+    for (line, following), stops in zip(pairwise(lines), stopped):
         full = len(line) + 1 + len(following.split()[0]) >= 0.9 * width  # not all editors fill a line to the brim
-        if _ENDS_LINE.search(line):  # perhaps in "Mr.", which the next step will notice
+        if stops:  # perhaps in "Mr.", which the next step will notice
             wrapped = full and ragged and width >= FULL_LINE
         else:
             wrapped = in_sentences and (following[0].islower() or (full and (running or width >= FULL_LINE)))
@@ -54,22 +61,22 @@ def _unwrapped(lines: list[str]) -> Iterator[str]:
         joined.append(following)
     yield "".join(joined)
 
-# %% ../../nbs/api/data/prose.ipynb #7e18ecb8
+# %% ../../nbs/api/data/prose.ipynb #ae164c40
 _BARE_WORD = regex.compile(r"(?<![\w.'’])\w++(?![.'’])")
 _SPOKEN = regex.compile(r"(?=.*[aeiouy])\p{Ll}{2,}")
 _CONSONANTS = set("BCDFGHJKLMNPQRSTVWXZ")  # a vowel alone may be a word, but one of these is a name
 
 
-def _is_whole_word(word: str, following: str, bare: set[str]) -> bool:
+def _is_whole_word(word: str, following: str, bare: Callable[[], set[str]]) -> bool:
     "Whether `word` is no abbreviation, given the words that stand `bare`, without a dot, in its text."
     if following[:1].isdigit() or (following[:1].islower() and not word.islower()):
         return False
-    if len(word) == 1 and (bare & _CONSONANTS or (len(following) == 1 and following in bare)):
+    if _SPOKEN.fullmatch(word) or word in bare():
         return True
-    return word in bare or bool(_SPOKEN.fullmatch(word))
+    return len(word) == 1 and bool(bare() & _CONSONANTS or (len(following) == 1 and following in bare()))
 
-# %% ../../nbs/api/data/prose.ipynb #5650f733
-_QUOTES = regex.compile(r"""["\p{Ps}\p{Pe}]|(?<!\w)['`\p{Pi}\p{Pf}]|['`\p{Pi}\p{Pf}](?!\w)""")
+# %% ../../nbs/api/data/prose.ipynb #85fb35a1
+_QUOTES = regex.compile(_FOOTNOTE + r"""|["*_\p{Ps}\p{Pe}]|(?<!\w)['`\p{Pi}\p{Pf}]|['`\p{Pi}\p{Pf}](?!\w)""")
 _CANDIDATE = regex.compile(
     rf"(?P<mark>\p{{Sentence_Terminal}})(?:(?P<closers>{_CLOSERS})(?=\s+\W{{0,3}}(?P<following>\w*))"
     rf"|(?<=[。！？])[\p{{Pe}}\p{{Pf}}]*+(?!\p{{Sentence_Terminal}})|(?<=[\p{{Ll}}\d].)(?=\p{{Lu}}[\p{{Ll}} ]))"
@@ -77,34 +84,46 @@ _CANDIDATE = regex.compile(
 _WORD_BEFORE = regex.compile(r"(?r)[\w.]*")
 
 
-def _sentence_ends(line: str) -> Iterator[int]:
+def _library_ends(line: str) -> set[int]:
     from sentencex import segment
 
-    pieces = segment("en", _QUOTES.sub(" ", line))
+    pieces = segment("en", _QUOTES.sub(lambda mark: " " * len(mark[0]), line))
     starts = accumulate(map(len, pieces), initial=0)
-    known = {start + len(piece.rstrip()) for start, piece in zip(starts, pieces)}
-    bare = set(_BARE_WORD.findall(line))
+    return {start + len(piece.rstrip()) for start, piece in zip(starts, pieces)}
+
+
+def _sentence_ends(line: str, bare: Callable[[], set[str]]) -> Iterator[int]:
+    known = None  # most dots follow a whole word, and need no library
     for candidate in _CANDIDATE.finditer(line):
-        following = candidate["following"] or ""
-        if candidate["closers"] and following[:1].islower() and candidate["mark"] != ".":  # "Why?" he asked.
+        mark, closers, following = candidate.groups("")
+        if mark != ".":
+            if not (closers and following[:1].islower()):  # "Why?" he asked.
+                yield candidate.end()
             continue
         word = _WORD_BEFORE.match(line, max(candidate.start() - 50, 0), candidate.start())[0]
-        if candidate["mark"] != "." or candidate.end("mark") in known or _is_whole_word(word, following, bare):
-            yield candidate.end()
+        if not _is_whole_word(word, following, bare):
+            known = known or _library_ends(line)
+            if candidate.end("mark") not in known:
+                continue
+        yield candidate.end()
 
-# %% ../../nbs/api/data/prose.ipynb #cc30839e
+# %% ../../nbs/api/data/prose.ipynb #a44fab93
 def split_sentences(text: str) -> list[str]:
     "The sentences of `text`, in order."
     text = "\n".join(line.strip() for line in text.replace("\N{NO-BREAK SPACE}", " ").splitlines())
+    bare = cache(lambda: set(_BARE_WORD.findall(text)))  # seldom needed
     sentences = []
     for paragraph in _without_list_marks(text).split("\n\n"):
-        if lines := [line.strip() for line in paragraph.split("\n") if line.strip()]:
+        if lines := [line for line in map(str.strip, paragraph.split("\n")) if line]:
             for line in _unwrapped(lines):
-                cuts = [0, *_sentence_ends(line), len(line)] if _CANDIDATE.search(line) else [0, len(line)]
+                cuts = [0, *_sentence_ends(line, bare), len(line)]
                 sentences += [line[start:end].strip() for start, end in pairwise(cuts)]
     return [sentence for sentence in sentences if sentence]
 
-# %% ../../nbs/api/data/prose.ipynb #f23f20d2
+# %% ../../nbs/api/data/prose.ipynb #4e81f287
+_FULL_STOP = regex.compile(r"\p{Sentence_Terminal}")
+
+
 def join_tokens(tokens: Sequence[str]) -> str:
     "The text that `tokens` were cut from, as nearly as they tell."
     return regex.sub(r" (?=\p{Terminal_Punctuation}+(?: |$))", "", " ".join(tokens))
@@ -112,6 +131,6 @@ def join_tokens(tokens: Sequence[str]) -> str:
 
 def are_tokens(items: Sequence[object]) -> bool:
     "Whether `items` are the words of sentences, not sentences: none has a space, and the last is a lone full stop."
-    if len(items) < 2 or not isinstance(items[-1], str) or not regex.fullmatch(r"\p{Sentence_Terminal}", items[-1]):
+    if len(items) < 2 or not isinstance(items[-1], str) or not _FULL_STOP.fullmatch(items[-1]):
         return False
     return all(isinstance(item, str) and item.split() == [item] for item in items) and str(items[0])[0].isalnum()

@@ -23,10 +23,9 @@ from .spreadsheets import find_header, parse_table
 from .text import answer_key
 from .workbooks import parse_parquet, parse_workbook
 
-# %% ../../nbs/api/data/readers.ipynb #0de6409c
+# %% ../../nbs/api/data/readers.ipynb #6a74b2a8
 FORMATS = ("babi", "dialog", "json", "jsonl", "csv", "tsv")
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
-_FENCED = re.compile(r"\A(\s*+)```\w*+(\n.*\n)```\s*+\Z", re.DOTALL)
 
 
 def _format_of(name: str, text: str, columns: Columns) -> str | None:
@@ -37,7 +36,7 @@ def _format_of(name: str, text: str, columns: Columns) -> str | None:
         return "json"
     return None if re.match(r"\s*[0-9]+\s", text) and not find_header(text, columns) else "csv"
 
-# %% ../../nbs/api/data/readers.ipynb #b359997f
+# %% ../../nbs/api/data/readers.ipynb #5c446c07
 def is_parquet(content: bytes) -> bool:
     return content.startswith(b"PAR1") and b"\0" in content
 
@@ -51,7 +50,7 @@ def _from_file(
         return from_records(parse_workbook(content, name, columns, sheet), name, columns, table=True)
     if is_parquet(content):
         return from_records(parse_parquet(content, name), name, columns)
-    text = _FENCED.sub(r"\1\2", decode(content, name))
+    text = decode(content, name)
     if not text or text.isspace():
         return []
     format = format or _format_of(name, text, columns)

@@ -62,10 +62,8 @@ def _cell(field: str, value: Any, table: bool) -> Any:
         return value
     return items[0] if len(items) == 1 else items
 
-# %% ../../nbs/api/data/records.ipynb #9bcf1a1a
+# %% ../../nbs/api/data/records.ipynb #ea702728
 SAMPLE = 100  # records whose cells help to choose the columns
-
-
 _CHAT_IDS = {"story", *(f"{word}_id" for word in ("story", "conversation", "dialog", "dialogue", "chat", "session"))}
 
 
@@ -133,7 +131,7 @@ def _fields(record: Record, titles: dict[str, Any], table: bool) -> dict[str, An
             fields["facts"] = join_tokens(facts)
     return fields
 
-# %% ../../nbs/api/data/records.ipynb #e71b78bc
+# %% ../../nbs/api/data/records.ipynb #7bd137b7
 def from_records(
     found: Iterable[tuple[Place, Any]],
     name: str | None,  # of the file, for messages
@@ -161,11 +159,11 @@ def from_records(
                     filled.append(_where(name, place))
                 above = fields
                 examples = [Example(**fields)]
-        if name:
+        if name and (not chosen or record.keys() - chosen.values()):
             ignored |= dict.fromkeys(_ignored(record, chosen.values() if chosen else CHAT_FIELDS))
         yield from ((place, example) for example in examples)
     if filled:
-        message = f"{filled[0]}: the facts are empty, so those above were used ({len(filled):,} rows in all)."
+        message = f"{filled[0]}: the facts are empty, so those above were used (rows like it: {len(filled):,})."
         warnings.warn(message, stacklevel=2)
     if ignored:
         warnings.warn(f"{name}: ignored {list(ignored)!r:.200}, since examples have no such field.", stacklevel=2)

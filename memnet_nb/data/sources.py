@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ['MAX_FILE_BYTES', 'ENCODINGS', 'MAX_CHAOS', 'check_size', 'read_bytes', 'decode', 'read_text', 'Place', 'on_line']
 
-# %% ../../nbs/api/data/sources.ipynb #caaf1f76
+# %% ../../nbs/api/data/sources.ipynb #c6be02f0
 import gzip
 import io
 import math
 import os
+import re
 import sys
+import warnings
 import zlib
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -52,9 +54,10 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
             raise ValueError(f"{path} is damaged or cut short ({error}); copy or download it again.") from None
     return content
 
-# %% ../../nbs/api/data/sources.ipynb #3bf203b9
+# %% ../../nbs/api/data/sources.ipynb #db449344
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 MAX_CHAOS = 0.2  # charset_normalizer's own measure and threshold; Cyrillic or Chinese read as Windows-1252 is above it
+_FENCED = re.compile(r"\A(\s*+)```\w*+(\n(?:(?!```).*+\n)*+)```\s*+\Z")
 
 
 def decode(content: bytes, name: object) -> str:
@@ -65,8 +68,12 @@ def decode(content: bytes, name: object) -> str:
     match = min(fitting, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or (match.encoding == "cp1252" and match.chaos > MAX_CHAOS) or "\0" in (text := str(match)):
         raise ValueError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8 (Excel: 'CSV UTF-8').")
+    if match.encoding == "cp1252" and (word := re.search(r"\w{0,30}[^\0-\x7f]\w*", text)):
+        advice = f"if {word[0]!r:.40} is misspelled, save it as UTF-8"
+        warnings.warn(f"{name} is not UTF-8, so it was read as Windows-1252; {advice}.", stacklevel=2)
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.replace("\n\N{BYTE ORDER MARK}", "\n")  # where files were joined end to end
+    text = text.replace("\n\N{BYTE ORDER MARK}", "\n")  # where files were joined end to end
+    return _FENCED.sub(r"\1\2", text)
 
 
 def read_text(path: str | os.PathLike[str]) -> str:

@@ -73,7 +73,7 @@ def find_header(text: str, columns: Columns, separators: str = ",;\t|") -> Heade
         ((i, mark, split_line(line, mark)) for i, line in enumerate(lines) for mark in separators), columns
     )
 
-# %% ../../nbs/api/data/spreadsheets.ipynb #603eb6b7
+# %% ../../nbs/api/data/spreadsheets.ipynb #70811806
 def as_records(rows: Iterable[tuple[Place, Sequence[Any]]], header: Header, name: str) -> Iterator[tuple[Place, Any]]:
     "The rows below the header, as dicts."
     names = [plain(title) for title in header.titles]
@@ -82,7 +82,8 @@ def as_records(rows: Iterable[tuple[Place, Sequence[Any]]], header: Header, name
             raise ValueError(f"{name}, line {header.above + 1}: there are two columns named {field!r}.")
     keys = [t if t and names.count(plain(t)) == 1 else f"column {i}" for i, t in enumerate(header.titles, 1)]
     for place, cells in rows:
-        if all(map(is_missing, cells)) or [plain(str(cell)[:100]) for cell in cells[: len(names)]] == names:
+        repeats = len(cells) >= len(names) and all(plain(str(cell)[:100]) == title for cell, title in zip(cells, names))
+        if repeats or all(map(is_missing, cells)):
             continue
         if not header.fits(cells):
             raise ValueError(

@@ -31,7 +31,7 @@ def _cell(example: Example, field: str) -> str:
         return json.dumps([value], ensure_ascii=False)
     return " ".join(map(str, value)) if field in ("supporting", "speakers") else value or ""
 
-# %% ../../nbs/api/data/writers.ipynb #3a4ab932
+# %% ../../nbs/api/data/writers.ipynb #d97ab672
 def _write_table(examples: list[Example], notes: list[dict[str, Any]], file: TextIO, separator: str) -> None:
     fields = [field for field in FIELDS if field in FIELDS[:3] or any(getattr(e, field) for e in examples)]
     file.write("\N{BYTE ORDER MARK}")  # or Excel takes the text for a legacy encoding
@@ -47,7 +47,6 @@ def _write_json(examples: list[Example], notes: list[dict[str, Any]], file: Text
     file.write("[\n" * as_list)
     for count, (example, noted) in enumerate(zip(examples, notes), 1):
         record = {field: value for field in FIELDS if (value := getattr(example, field)) or field == "facts"}
-
         comma = "," * (as_list and count < len(examples))
         line = json.dumps(record | noted, ensure_ascii=False, default=lambda v: list(v) if is_list(v) else str(v))
         file.write(f"{line}{comma}\n")
