@@ -3,11 +3,13 @@
 The `page` fixture fails a test on any outside request or console error.
 """
 
+import re
+
 import pytest
 from jupyter_lab import open_notebook, run_cells, serve, write_notebook
 from nbformat.v4 import new_code_cell, new_output
 
-from memnet_nb import Inspector, Trace, make_dialogs, make_stories, train
+from memnet_nb import Example, Inspector, Trace, make_dialogs, make_stories, train
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -123,6 +125,29 @@ def test_inspector_in_jupyterlab(tall, lab):
     next_hop(trace, trace.get_by_role("slider"))
     expect(trace.locator(".mn-question:visible")).to_have_text(AWKWARD)
     assert tall.locator("mjx-container").count() == 0
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # there are too few examples for a score
+def test_a_chain_grows_with_the_slider_and_loses_a_fact_that_is_off(tall, lab):
+    facts = [f"Player{number} | plays for | Club{number // 2}" for number in range(20)]
+    facts += [f"Club{number} | coach | Coach{number}" for number in range(10)]
+    examples = [Example((), f"Who coaches Player{number}?", f"Coach{number // 2}") for number in range(16)]
+    train(examples, facts=facts, restarts=1, progress=False).save(lab[0] / "chains")
+    asked = {"question": "Who coaches Player19?"}
+    cell = f"from memnet_nb import Inspector, load; Inspector(load('chains'), [{asked}], facts={facts})"
+    inspector = run_cells(tall, *lab, [cell])[0].locator(".mn-live")
+    names = inspector.locator(".mn-chain :is(.mn-name, .mn-end) > text")
+    expect(names).to_have_text(["Player19", "Club9"])
+    inspector.locator(".mn-hop-slider .noUi-handle").press("ArrowRight")
+    expect(names).to_have_text(["Player19", "Club9", "Coach9"])
+    expect(inspector.locator(".mn-link > text")).to_have_text(["#20", "#30"])
+
+    inspector.get_by_role("button", name="What if").click()
+    inspector.get_by_label("Fact").select_option(index=29)
+    inspector.get_by_role("button", name="Switch off").click()
+    expect(inspector.locator(".mn-head")).to_contain_text(re.compile("no answer.*original: Coach9"))
+    expect(names.filter(has_text="Coach9")).to_have_count(0)
+    expect(inspector.get_by_role("button", name="Pin hop")).to_be_hidden()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # the chatbot only has to reply, not to be right

@@ -90,6 +90,21 @@ def test_an_edit_shows_the_original_and_drops_the_expected_answer(models):
     assert screen(inspector) == before
 
 
+def test_the_original_answer_is_to_the_same_question(models):
+    inspector = Inspector(models["basic"], STORY)
+    inspector.editor.question.value = "Where is Xyzzy?"
+    assert "original" not in screen(inspector)
+    inspector.editor.switch.click()
+    assert "original: no answer" in screen(inspector)
+
+
+def test_shared_facts_wait_for_a_question(models, asked):
+    inspector = Inspector(models["basic"], facts=STORY.facts)
+    assert (inspector.editor.question.value, asked) == ("", []) and "Type a question" in screen(inspector)
+    inspector.editor.question.value = STORY.question
+    assert inspector.traces[0].facts == STORY.facts
+
+
 def test_switches_and_pins_can_be_undone_and_end_with_their_story(models):
     inspector = Inspector(models["slots"], [STORY, STORY])
     editor, before = inspector.editor, screen(inspector)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WHOLE', 'DEEPEST', 'marked', 'expandable', 'story', 'cards', 'side_by_side', 'message']
 
-# %% ../../nbs/api/views/cards.ipynb #7140497f
+# %% ../../nbs/api/views/cards.ipynb #87c6db0d
 from bisect import bisect
 from collections.abc import Sequence, Set
 from html import escape
@@ -13,6 +13,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from ..data.structured import split_fact
 from ..data.text import fold, split_words
 from ..tables import LINE, clip
 from .chain import chain_svg
@@ -59,13 +60,21 @@ def expandable(sentence: str, unknown: Set[str] = frozenset()) -> str:
         return start
     return f'<details class="mn-long"><summary><span>{start}</span></summary>{text(sentence, WHOLE)}</details>'
 
-# %% ../../nbs/api/views/cards.ipynb #da9a1cab
+# %% ../../nbs/api/views/cards.ipynb #24933b53
+def _fact_text(fact: str, unknown: Set[str]) -> str:
+    cells = split_fact(fact) if len(fact) <= LINE else None
+    if not isinstance(cells, dict):
+        return expandable(fact, unknown)
+    filled = (f"<small>{text(title)}</small> {marked(clip(cell), unknown)}" for title, cell in cells.items() if cell)
+    return " ".join(f"<span class=mn-cell>{cell}</span>" for cell in filled)
+
+# %% ../../nbs/api/views/cards.ipynb #57c5ccaf
 def _fact(row: Row, unknown: set[str]) -> str:
     """The number and the text of a row, with its marks."""
     speaker = f"<small>{text(row.speaker)}</small> " if row.speaker else ""
     star = '&nbsp;<b class="mn-star" title="supporting fact">★</b>' if row.supporting else ""
     unread = f" <small>{row.unread}</small>" if row.unread else ""
-    words = text(row.text) if row.fact is None else expandable(row.text, unknown)
+    words = text(row.text) if row.fact is None else _fact_text(row.text, unknown)
     return f'{speaker}<span dir="auto">{words}</span>{star}{unread}'
 
 
@@ -86,7 +95,7 @@ def _scores(record: Record, rows: Sequence[Row], hop: int) -> list[str]:
     scale = np.abs(scores[np.isfinite(scores)]).max(initial=1e-6)
     return [f"{score:z.1f}{meter(score / scale)}" if np.isfinite(score) else "" for score in scores]
 
-# %% ../../nbs/api/views/cards.ipynb #e5cc3e8c
+# %% ../../nbs/api/views/cards.ipynb #e04a64a9
 DEEPEST = 0.45  # the tint behind a fact that gets all the attention
 
 
@@ -101,14 +110,15 @@ def story(record: Record, rows: Sequence[Row], hop: int, unknown: set[str]) -> s
         body += f"<tr{kind}><td class=mn-number{tint}>{'' if row.fact is None else row.fact + 1}</td>"
         body += f"<td class=mn-fact{tint}>{_fact(row, unknown)}</td>"
         body += f"<td class=mn-score{tint}>{scores[place]}</td>" if scores else ""
-        body += f"<td class=mn-weight{tint}>{weight:.2f}{meter(weight)}</td>{_overview(row.weights, hop)}</tr>"
+        body += f"<td class=mn-weight{tint}>{weight:.2f}{meter(weight)}</td>"
+        body += f"{_overview(row.weights, hop) if record.hops > 1 else ''}</tr>"
     score = f"<th class=mn-score>{badge(2)} score</th>" if scores else ""
     step = badge(3) if scores else ""
     hops = "".join(f"<i{' class=mn-now' * (other == hop)}> {other + 1} </i>" for other in range(record.hops))
+    overview = f"<th class=mn-hops>hop<br>{hops}</th>" if record.hops > 1 else ""
     return (
         f'<table data-quarto-disable-processing="true"><thead><tr><th></th><th class=mn-fact>fact</th>{score}'
-        f"<th class=mn-weight>{step} attention</th><th class=mn-hops>hop<br>{hops}</th></tr></thead>"
-        f"<tbody>{body}</tbody></table>"
+        f"<th class=mn-weight>{step} attention</th>{overview}</tr></thead><tbody>{body}</tbody></table>"
     )
 
 # %% ../../nbs/api/views/cards.ipynb #29f47526

@@ -95,7 +95,7 @@ def updating(contexts: np.ndarray, reads: np.ndarray | None, hop: int) -> str:
     )
     return "= context + read" if added else "a learned mix of context and read"
 
-# %% ../../nbs/api/views/steps.ipynb #755c4bff
+# %% ../../nbs/api/views/steps.ipynb #538543bd
 SHOWN = 3  # facts in step 4 and answers in step 7; with more, the steps would not fit beside a short story
 
 
@@ -110,6 +110,7 @@ def _reading(record: Record, hop: int) -> str:
     drawn = sorted(sorted(weighted, key=lambda fact: -weights[fact])[:SHOWN])
     read = [] if record.reads is None else [record.reads[hop]]
     scale = max((float(np.abs(vector).max()) for vector in [*weighted.values(), *read]), default=0)
+    scale /= np.clip(weights.sum(), FAINT, 1)  # or a hop that found next to nothing would look like a full read
     html = ""
     if record.weighted:
         lines = "".join(bars(f"{weights[fact]:.2f} × #{fact + 1}", weighted[fact], scale) for fact in drawn)

@@ -71,7 +71,7 @@ _CARD = """
   .mn-body { display: flex; flex-wrap: wrap; gap: 14px 22px; padding: 10px 14px 14px; }
 """
 
-# %% ../../nbs/api/views/style.ipynb #a7df46ab
+# %% ../../nbs/api/views/style.ipynb #a3c889a0
 _STORY = """
   .mn-story { flex: 3 1 520px; min-width: 0; overflow-x: auto; container-type: inline-size; }
   @container (max-width: 510px) { .mn-story .mn-meter, & th .mn-badge { display: none !important; } }
@@ -83,6 +83,7 @@ _STORY = """
   .mn-number { text-align: right; font-size: 12px; border-radius: 5px 0 0 5px; }
   .mn-star { color: color-mix(in srgb, var(--orange) 35%, currentColor); }
   .mn-aside .mn-fact { font-style: italic; color: var(--soft); }
+  .mn-cell { margin-right: 8px; }
   .mn-unread .mn-fact > span { text-decoration: line-through; color: var(--soft); }
   .mn-meter {
     display: inline-block; width: 36px; height: 8px; margin-left: 6px; border-radius: 2px;
@@ -106,7 +107,7 @@ _STORY = """
   .mn-message { padding: 14px; }
 """
 
-# %% ../../nbs/api/views/style.ipynb #48a62ef8
+# %% ../../nbs/api/views/style.ipynb #ccc157ff
 _STEPS = """
   .mn-steps {
     display: block !important; flex: 2 1 300px; min-width: 0; columns: 290px 2; column-gap: 28px; font-size: 13px;
@@ -131,12 +132,12 @@ _STEPS = """
   & path + path { stroke: var(--orange); }
   .mn-chain { display: block !important; flex: 2 1 300px; min-width: 0; font-size: 13px; }
   .mn-chain > svg { display: block; width: 100%; max-width: 480px; height: auto; margin-top: 6px; background: none; }
-  .mn-chain :is(text, rect, circle) { stroke: none; }
+  .mn-chain :is(text, rect) { stroke: none; }
   .mn-chain text { fill: currentColor; font-size: 12px; text-anchor: middle; dominant-baseline: central; }
   .mn-chain rect { fill: var(--line); }
   .mn-end > rect { fill: color-mix(in srgb, var(--blue) 35%, transparent); }
-  .mn-link > circle { fill: var(--blue); }
-  .mn-link > text { font-size: 11px; text-anchor: start; }
+  .mn-link > rect { fill: #2563eb; }
+  .mn-link > text { font-size: 11px; fill: white; }
   .mn-best > line { stroke-width: 2.5; }
 """
 

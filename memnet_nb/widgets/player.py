@@ -57,7 +57,7 @@ class Counter:
         """The position, counted from 0."""
         return self.slider.value - 1
 
-# %% ../../nbs/api/widgets/player.ipynb #e630a58e
+# %% ../../nbs/api/widgets/player.ipynb #7a34b71d
 HOP_MILLISECONDS = 1200  # long enough to find the shaded fact and read it
 
 
@@ -79,6 +79,7 @@ class Player:
         self.frames = frames
         self.hop.resize(len(frames))
         self._play.max = len(frames)
+        reveal(self._play, len(frames) > 1)
         self._draw()
 
     def _draw(self, _change: object = None) -> None:
