@@ -81,7 +81,7 @@ def outline(record: Record, max_rows: int = MAX_ROWS) -> list[Row]:
         rows.append(Row("nothing found", record.nothing_found))
     return rows
 
-# %% ../../nbs/api/views/outline.ipynb #0ac5ec4c
+# %% ../../nbs/api/views/outline.ipynb #09940775
 LISTED = 8  # items of a list; about one line
 
 
@@ -92,7 +92,8 @@ def verdict(record: Record, length: int = LINE) -> str:
     if record.answer is None:
         return ""
     more = f" and {len(record.answers) - LISTED:,} more" * (len(record.answers) > LISTED)
-    answer = ", ".join([record.answer, *record.answers[1:LISTED]])
+    items = [record.answer, *record.answers[1:LISTED]]
+    answer = ("; " if any("," in item for item in items) else ", ").join(items)
     return clip(answer, length) + more + ("" if record.confidence is None else f" ({record.confidence:.0%})")
 
 

@@ -71,7 +71,7 @@ _CARD = """
   .mn-body { display: flex; flex-wrap: wrap; gap: 14px 22px; padding: 10px 14px 14px; }
 """
 
-# %% ../../nbs/api/views/style.ipynb #a3c889a0
+# %% ../../nbs/api/views/style.ipynb #f6c2e164
 _STORY = """
   .mn-story { flex: 3 1 520px; min-width: 0; overflow-x: auto; container-type: inline-size; }
   @container (max-width: 510px) { .mn-story .mn-meter, & th .mn-badge { display: none !important; } }
@@ -83,7 +83,7 @@ _STORY = """
   .mn-number { text-align: right; font-size: 12px; border-radius: 5px 0 0 5px; }
   .mn-star { color: color-mix(in srgb, var(--orange) 35%, currentColor); }
   .mn-aside .mn-fact { font-style: italic; color: var(--soft); }
-  .mn-cell { margin-right: 8px; }
+  .mn-cell { display: inline-block; margin-right: 8px; text-decoration: inherit; }
   .mn-unread .mn-fact > span { text-decoration: line-through; color: var(--soft); }
   .mn-meter {
     display: inline-block; width: 36px; height: 8px; margin-left: 6px; border-radius: 2px;
