@@ -13,11 +13,12 @@ from .data.registers import make_family as make_family
 from .data.registers import make_league as make_league
 from .data.worlds import make_stories as make_stories
 from .data.writers import write_examples as write_examples
+from .loading import load as load
 from .model.conversation import Conversation as Conversation
 from .model.memory import Memory as Memory
 from .model.model import Model as Model
-from .model.model import load as load
 from .model.report import Report as Report
+from .text.faq_bot import Faq as Faq
 from .training.sweeps import sweep as sweep
 from .training.train import train as train
 from .views.trace import Trace as Trace

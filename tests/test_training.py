@@ -8,7 +8,7 @@ from memnet_nb import Example, Hop, load_babi, load_dialog, make_dialogs, make_s
 from memnet_nb.core.recipes import Recipe
 from memnet_nb.training import trainer
 from memnet_nb.training.optimiser import Optimiser, orthogonalise
-from memnet_nb.training.preparing import prepare
+from memnet_nb.training.preparing import gather, prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore:Training did not reach")
 DATA = make_stories("one-fact", n=200)
@@ -46,7 +46,7 @@ def test_test_data_and_supporting_facts_shape_nothing():
 
 def test_an_automatic_split_keeps_each_story_on_one_side():
     records = [{"facts": e.facts, "question": e.question, "answer": e.answer} for e in DATA.train[::-1]]
-    examples, held, *_ = prepare(records, None, None, None, Recipe())
+    examples, held, *_ = prepare(gather(records), Recipe())
     story = {(e.facts, e.question): e.story for e in DATA.train}
     sides = [{story[e.facts, e.question] for e in side} for side in (examples, held)]
     assert sides[1] and not sides[0] & sides[1]

@@ -179,7 +179,7 @@ def say(options: Options, option: int, names: Sequence[int], spell: Callable[[in
     "One entry of a `Ranking` as text."
     return None if option < 0 else options.said[option].fill(map(spell, names))
 
-# %% ../../nbs/api/core/network.ipynb #7ddb2156
+# %% ../../nbs/api/core/network.ipynb #575b6d4c
 class Objective(NamedTuple):
     "How a network did on a batch."
 
@@ -191,6 +191,7 @@ class Network(nn.Module):
     "An encoder, a `MemoryModule` and an answer head."
 
     numbered = True  # whether it needs its sentences as word numbers
+    whole_answers = False  # whether an answer is always one text, even if it has commas
 
     def __init__(self, encoder: Encoder, hops: Sequence[Hop], head: AnswerHead, restarts: int = 1) -> None:
         super().__init__()

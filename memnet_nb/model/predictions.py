@@ -64,7 +64,7 @@ def in_story_order(by_hop: np.ndarray, facts: np.ndarray, count: int, unread: fl
     ordered[:, facts[facts >= 0]] = by_hop[:, facts >= 0]
     return ordered
 
-# %% ../../nbs/api/model/predictions.ipynb #c10f7f66
+# %% ../../nbs/api/model/predictions.ipynb #0553b27b
 def enter(found: Predictions, question: int, best: Top, reason: str, abstain: bool) -> None:
     "Write down one question's answer, or why it has none."
     found.reasons[question] = final_reason(reason, best, abstain)
@@ -77,11 +77,12 @@ def enter_findings(found: Predictions, model: Answerer, corpus: Corpus, request:
     "Write down what a network that looks its facts up has found."
     network = model.network
     assert isinstance(network, Lookup)
-    found.lists = []
+    found.lists = None if network.whole_answers else []
     for i, finding in enumerate(network.find(corpus, request.options)):
         best = top_of(finding, model.calibration, max(top, 1))
         enter(found, i, best, reason_for(finding, network, model.habits), request.abstain)
-        found.lists.append([] if found.reasons[i] else [text for text, _ in finding.ranking[: finding.listed]])
+        if found.lists is not None:
+            found.lists.append([] if found.reasons[i] else [text for text, _ in finding.ranking[: finding.listed]])
         for link in reversed(finding.chain(0) if finding.ranking else []):
             found.attended[i, link.hop] = link.fact
         if found.attention is not None:

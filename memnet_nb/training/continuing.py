@@ -16,7 +16,7 @@ from ..core.network import Network, Part
 from ..core.settings import TRAINING, Settings
 from ..families import recipe_of
 
-# %% ../../nbs/api/training/continuing.ipynb #5ed2d152
+# %% ../../nbs/api/training/continuing.ipynb #ca732c26
 def inherited(settings: Settings, changes: Mapping[str, Any]) -> dict[str, Any]:
     "The changes to the preset that carry a model's settings on, together with the user's."
     recipe = recipe_of(settings.preset)
@@ -27,7 +27,7 @@ def inherited(settings: Settings, changes: Mapping[str, Any]) -> dict[str, Any]:
                 f"The model to start from has {name}={kept[name]!r}, and further training cannot change it."
             )
     kept = {name: value for name, value in kept.items() if name not in ("epochs", "supervised")}
-    return {**kept, "restarts": 1, **recipe.continuing, **changes}
+    return {**kept, **({"restarts": 1} if "restarts" in kept else {}), **recipe.continuing, **changes}
 
 # %% ../../nbs/api/training/continuing.ipynb #6ba36c24
 def row_names(network: Network) -> dict[str, Sequence[Hashable]]:
