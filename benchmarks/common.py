@@ -12,6 +12,7 @@ from typing import Any
 
 HERE = Path(__file__).parent
 TASKS = list(range(1, 21))
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def machine() -> str:
@@ -21,6 +22,16 @@ def machine() -> str:
     info = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else [platform.processor()]
     return f"{names[0]}, {os.cpu_count()} cores, Python {platform.python_version()}, torch {version('torch')}"
+
+
+def commit() -> str:
+    """The commit of the code that is measured, with a mark if the package or the scripts have changed since."""
+
+    def git(*arguments: str) -> str:
+        return subprocess.run(["git", *arguments], cwd=HERE.parent, capture_output=True, text=True).stdout.strip()
+
+    changed = git("status", "--porcelain", "memnet_nb", "benchmarks/*.py")
+    return (git("rev-parse", "--short", "HEAD") or "unknown") + "+" * bool(changed)
 
 
 def in_fresh_process(*arguments: object) -> Any:
@@ -40,10 +51,9 @@ def main(*parts: Callable[[], Any]) -> None:
     known = {part.__name__: part for part in parts}
     if wrong := set(sys.argv[1:]) - known.keys():
         sys.exit(f"There is no part {min(wrong)!r}; choose from {', '.join(known)}.")
+    measured = json.dumps({"machine": machine(), "commit": commit()})[1:-1]
     for name in sys.argv[1:] or known:
         figures = json.loads(json.dumps(known[name]()), parse_float=lambda text: float(f"{float(text):.5g}"))
         rows = ",\n".join(f"  {json.dumps(row)}" for row in figures)
-        (HERE / "results" / f"{name}.json").write_text(
-            f'{{"machine": {json.dumps(machine())}, "rows": [\n{rows}\n]}}\n'
-        )
+        (HERE / "results" / f"{name}.json").write_text(f'{{{measured}, "rows": [\n{rows}\n]}}\n')
         print(f"wrote results/{name}.json", flush=True)

@@ -18,14 +18,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from common import main
+from common import MINILM, main
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from memnet_nb import train
 from memnet_nb.core.vectors import open_vectors
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 Pairs = list[tuple[str, str]]
 
 

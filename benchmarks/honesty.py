@@ -12,7 +12,7 @@ from random import Random
 from typing import Any
 
 import shifts
-from common import main
+from common import MINILM, main
 from shifts import Examples
 
 from memnet_nb import Dataset, Model, load_babi, train
@@ -88,6 +88,26 @@ def honesty_elsewhere() -> Rows:
     return rows + [{"shift": f"paper, task 1: {name}"} | outcome(model, examples) for name, examples in cases.items()]
 
 
+def synonyms() -> Rows:
+    """Every verb replaced, with and without pretrained vectors; and whether the vectors make the model gullible."""
+    rows = []
+    for task in (1, 2, 3):
+        data = load_babi(task)
+        test = data.test[:QUESTIONS]
+        cases = {"synonyms": shifts.synonyms(test), "reworded moves": shifts.reworded(test)}
+        cases |= {
+            "asides": shifts.with_asides(test, shifts.ASIDES, 3),
+            "denials": shifts.with_asides(test, shifts.DENIALS, 1),
+        }
+        for vectors in (None, MINILM):
+            model = trained_on(data, vectors=vectors)
+            rows += [
+                {"task": task, "vectors": bool(vectors), "shift": name} | outcome(model, each)
+                for name, each in cases.items()
+            ]
+    return rows
+
+
 def novels() -> Rows:
     books = {
         path.stem: as_facts(read_text(path)) for path in sorted(Path(os.environ["MEMNET_DATA"], "novels").glob("*.txt"))
@@ -105,4 +125,4 @@ def novels() -> Rows:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(honesty, honesty_elsewhere, novels)
+    main(honesty, honesty_elsewhere, synonyms, novels)

@@ -33,6 +33,11 @@ ASIDES = [
     "Nobody noticed that {} had a cold.",
 ]
 NEW_VERBS = ["wandered", "crept", "marched"]
+SYNONYMS = {
+    MOVES: [*NEW_VERBS, "dashed", "hiked", "ventured"],
+    "got|grabbed|took|picked up": ["procured", "nabbed", "caught", "secured", "scooped up"],
+    "dropped|discarded|left|put down": ["chucked", "surrendered", "unloaded", "laid down", "disposed of"],
+}
 ADDED_WORDS = [
     "Next {} {} to the {}.",
     "{} finally {} to the {}.",
@@ -142,6 +147,17 @@ def with_moves(examples: Examples, tell: Callable[[Random, str, str, str], str],
 
 def new_verbs(examples: Examples, share: float) -> list[Example]:
     return with_moves(examples, lambda rng, who, _, where: f"{who} {rng.choice(NEW_VERBS)} to the {where}.", share)
+
+
+def synonyms(examples: Examples) -> list[Example]:
+    """With every verb replaced."""
+    rng = Random(0)
+
+    def retold(fact: str) -> str:
+        [old] = [verbs for verbs in SYNONYMS if re.search(verbs, fact)]
+        return re.sub(old, rng.choice(SYNONYMS[old]), fact)
+
+    return [replace(example, facts=list(map(retold, example.facts))) for example in examples]
 
 
 def added_words(examples: Examples) -> list[Example]:

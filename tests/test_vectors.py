@@ -7,7 +7,7 @@ import pytest
 import torch
 from test_faq import ENTRIES, OFF_TOPIC, ROWS
 
-from memnet_nb import load, train
+from memnet_nb import load, make_stories, train
 from memnet_nb.core.vectors import CPU, Vectors, opened
 
 
@@ -66,3 +66,19 @@ def test_a_model_takes_only_its_own_vectors_and_runs_no_code(bot, minilm, tmp_pa
     assert not (tmp_path / "ran").exists()
     with pytest.raises(OSError, match="Check the name"):
         train(ROWS, vectors=tmp_path / "no/such/folder")
+
+
+def test_slots_reads_synonyms_and_nothing_else(minilm):
+    model = train(make_stories("two-facts"), vectors=minilm, progress=False)
+    story = [
+        "Mary snatched the milk.",
+        "Mary walked to the garden.",
+        "Mary ditched the milk.",
+        "Mary strolled to the office.",
+    ]
+    trace = model.ask(story, "Where is the milk?")
+    assert trace.answer == "garden" and "is new" in trace.notes[0] and trace.confidence <= 0.9
+    story = ["Mary got the milk.", "Mary went to the garden."]
+    assert model.ask([*story, "Mary headed to the office."], "Where is the milk?").answer == "office"
+    for other in ("Mary shouted to the office.", "Mary almost went to the office.", "Mary left the office."):
+        assert model.ask([*story, other], "Where is the milk?").answer in ("garden", None)

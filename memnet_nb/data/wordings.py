@@ -217,12 +217,13 @@ def parse(grammar: Grammar, text: str, answer: bool = False) -> Parse:
         roles,
     )
 
-# %% ../../nbs/api/data/wordings.ipynb #1adcc7ca
+# %% ../../nbs/api/data/wordings.ipynb #5a8f59e5
 class Readings(NamedTuple):
     "The known sentences that a new one might mean."
 
     texts: list[str]
     likely: bool = False  # whether it can be taken to mean one of them
+    meant: bool = False  # and whether it is known to, even against what the other facts say
 
 
 def one_word_off(grammar: Grammar, text: str) -> Readings:
@@ -265,14 +266,16 @@ def same_names(grammar: Grammar, text: str, more: Mapping[str, int]) -> Readings
         texts += [wording.fill(taken) for taken in product(*fitting) if len(set(taken)) == len(taken)]
     return Readings(texts)
 
-# %% ../../nbs/api/data/wordings.ipynb #aac3467d
+# %% ../../nbs/api/data/wordings.ipynb #d0124c61
 SLACK = 5  # the most words that a sentence near a wording may have beyond it
 _CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}\p{Ps}\p{Pe}—–](?:\s|$|(?=\P{ASCII}))")
 
 
-def readings(grammar: Grammar, text: str, more: Mapping[str, int]) -> Readings:
-    "What a fact in a new wording might mean."
+def readings(grammar: Grammar, text: str, more: Mapping[str, int], widely: bool = False) -> Readings:
+    "What a fact in a new wording might mean. `widely` adds the further ones also where there are likely ones."
     if len(grammar.lexicon.pieces(grammar.lexicon.scan(text))) > grammar.longest + SLACK:
         return Readings([clause for clause in _CLAUSE_END.split(text) if parse(grammar, clause).roles & FACT])
     near = one_word_off(grammar, text)
-    return near if near.likely else Readings(list(dict.fromkeys(near.texts + same_names(grammar, text, more).texts)))
+    if near.likely and not widely:
+        return near
+    return Readings(list(dict.fromkeys(near.texts + same_names(grammar, text, more).texts)))

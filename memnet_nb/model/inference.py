@@ -110,10 +110,10 @@ def outcomes(answered: Answered, cases: list[Case], rows: Iterable[int]) -> Iter
         in_play = {word(name): kind for names in [case.asked.names, *case.read] for name, kind in names.items()}
         yield questions[row], Outcome(None if answered.reasons[row] else said, in_play, set(positions[row].tolist()))
 
-# %% ../../nbs/api/model/inference.ipynb #23ca7542
+# %% ../../nbs/api/model/inference.ipynb #0697b02d
 def answer(model: Answerer, corpus: Corpus, cache: Encoded, request: Request) -> Iterator[Answered]:
     "Answer every question of `corpus`, some at a time. `cache` holds the first of its sentences, or all."
-    doubter = Doubter(corpus)
+    doubter = Doubter(corpus, model.spec.vectors)
     may_doubt = doubter.may_doubt() & (not request.pin)
     linked = not model.habits.allow(Sign("unlinked"), "")
 

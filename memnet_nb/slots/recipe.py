@@ -183,11 +183,12 @@ def slot_plan(spec: Spec, epoch_steps: int, valid_count: int) -> Plan:
     done = partial(finished, patience=12 if spec.dialog else 6)
     return replace(plan, fit=replace(fit, done=done), enough=partial(enough, dialog=spec.dialog))
 
-# %% ../../nbs/api/slots/recipe.ipynb #24363c5f
+# %% ../../nbs/api/slots/recipe.ipynb #f40fd232
 class SlotRecipe(Recipe):
     "The slots family."
 
     presets = MappingProxyType({"slots": STORIES})
+    takes_vectors = True
     takes = MappingProxyType(
         {
             "slots": COMMON
