@@ -19,6 +19,7 @@ from .model.memory import Memory as Memory
 from .model.model import Model as Model
 from .model.report import Report as Report
 from .text.faq_bot import Faq as Faq
+from .text.finder_trained import load_finder as load_finder
 from .training.sweeps import sweep as sweep
 from .training.train import train as train
 from .views.trace import Trace as Trace

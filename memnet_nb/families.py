@@ -6,7 +6,7 @@
 __all__ = ['FAMILIES', 'RECIPES', 'DEFAULT', 'FOR_SHARED_FACTS', 'FOR_NO_FACTS', 'SECOND_CHOICE', 'recipe_of', 'presets_taking',
            'choose_settings']
 
-# %% ../nbs/api/families.ipynb #ba5639f7
+# %% ../nbs/api/families.ipynb #697940d1
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,9 +17,10 @@ from .core.recipes import Profile, Recipe
 from .core.settings import Settings
 from .slots.recipe import SlotRecipe
 from .text.faq_recipe import FaqRecipe
+from .text.finder_recipe import FinderRecipe
 
-# %% ../nbs/api/families.ipynb #43ad5866
-FAMILIES = [SlotRecipe(), ChainRecipe(), FaqRecipe(), ClassicRecipe()]
+# %% ../nbs/api/families.ipynb #a9bfba77
+FAMILIES = [SlotRecipe(), ChainRecipe(), FaqRecipe(), FinderRecipe(), ClassicRecipe()]
 RECIPES = {preset: recipe for recipe in FAMILIES for preset in recipe.presets}
 DEFAULT = "slots"
 FOR_SHARED_FACTS = "chains"

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from .. import __version__
 
-# %% ../../nbs/api/cli/main.ipynb #318d6f67
+# %% ../../nbs/api/cli/main.ipynb #ed333359
 def _column(text: str) -> tuple[str, str | None]:
     field, equals, title = text.partition("=")
     if not equals:
@@ -47,14 +47,20 @@ _DATA: dict[str, dict[str, Any]] = {
     },
     "--story": {"metavar": "FILE", "help": "a text file, whose sentences are the facts; - for standard input"},
     "--fact": {"action": "append", "default": [], "metavar": "TEXT", "help": "more facts; can be repeated"},
+    "notes": {"nargs": "+", "help": "folders or files of text or Markdown; - for standard input"},
     "question": {"help": "the question, in quotes"},
     "--candidates": {"metavar": "FILE", "help": "the answers to choose from, one on each line"},
 }
 
-# %% ../../nbs/api/cli/main.ipynb #aaa1ba47
+# %% ../../nbs/api/cli/main.ipynb #93aefbab
 _MODEL: dict[str, dict[str, Any]] = {
     "model": {"help": "a file written by memnet train"},
-    "--preset": {"metavar": "NAME", "help": "slots (the default), chains (with --facts), basic, paper or gated"},
+    "--preset": {"metavar": "NAME", "help": "slots, chains, faq, finder, basic, paper or gated (default: by the data)"},
+    "--model": {"metavar": "FILE", "help": "a finder that you trained (default: the one in the package)"},
+    "--vectors": {
+        "metavar": "NAME",
+        "help": "a sentence-transformers model, by hub name or folder; a saved model knows its own",
+    },
     "--hops": {"type": int, "metavar": "N", "help": "how often the model reads its memory (default: the preset's)"},
     "--epochs": {"type": int, "metavar": "N", "help": "passes over the examples (default: the preset's)"},
     "--restarts": {"type": int, "metavar": "N", "help": "models to train and choose from (default: the preset's)"},
@@ -102,7 +108,7 @@ class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"memnet: error: {message} (see {self.prog} --help)\n")
 
-# %% ../../nbs/api/cli/main.ipynb #14c1593c
+# %% ../../nbs/api/cli/main.ipynb #fb40c1cc
 def make_parser() -> Parser:
     """The parser of `memnet` and its commands."""
     parser = Parser(prog="memnet", description="Train memory networks, question them, and see every hop.")
@@ -117,7 +123,9 @@ def make_parser() -> Parser:
         return command
 
     for name, (summary, arguments) in _COMMANDS.items():
-        add(name, summary, f"{arguments} --candidates --device --json")
+        add(name, summary, f"{arguments} --candidates --vectors --device --json")
+    arguments = "notes question --model --vectors --guess --html --force --device --json"
+    add("find", "Find the sentences in your notes that answer a question.", arguments)
     demo = add("demo", "Train on built-in stories, and show every hop of one answer.", "--force --quiet --json")
     demo.add_argument("-o", "--output", metavar="FILE", help=f"the page to write (default: {DEMO_PAGE}, replaced)")
     demo.set_defaults(default_output=DEMO_PAGE)
@@ -128,7 +136,7 @@ def _prepare(stream: object) -> None:
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
 
-# %% ../../nbs/api/cli/main.ipynb #663959c9
+# %% ../../nbs/api/cli/main.ipynb #999873a2
 def _complain(kind: str, message: object) -> None:
     print(f"memnet: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
 
@@ -147,7 +155,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader has had enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, TypeError, OSError) as error:
+    except (ValueError, TypeError, OSError, ImportError) as error:
         _complain("error", error)
         return 1
     except KeyboardInterrupt as interrupt:

@@ -8,7 +8,7 @@ __all__ = ['USER', 'BOT', 'KNOWLEDGE', 'SILENCE', 'MAX_SENTENCE', 'MAX_LIST', 'i
            'Dataset', 'continuations', 'mentions', 'story_numbers', 'contents', 'originals', 'copy_numbers',
            'without_copies', 'split_by_story', 'hold_out']
 
-# %% ../../nbs/api/data/examples.ipynb #cc0dc9f3
+# %% ../../nbs/api/data/examples.ipynb #dc9316fd
 import datetime
 import hashlib
 import math
@@ -24,6 +24,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from .prose import are_tokens, join_tokens, split_sentences
+from .sourced import Citation, Sentence, places_of
 from .structured import split_fact, split_list
 from .text import answer_key, tokenize
 
@@ -42,7 +43,7 @@ def is_missing(value: object) -> bool:
         return value != value
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
-# %% ../../nbs/api/data/examples.ipynb #e05d6604
+# %% ../../nbs/api/data/examples.ipynb #c522ef21
 def as_text(value: Any, what: str, limit: int = MAX_SENTENCE) -> str:
     "`value` as one trimmed sentence; `what` names it in errors."
     if not isinstance(value, str):
@@ -59,11 +60,13 @@ def as_text(value: Any, what: str, limit: int = MAX_SENTENCE) -> str:
         raise ValueError(f"{what} is empty.")
     if len(text) > limit:
         raise ValueError(f"{what} has {len(text):,} characters; the limit for one sentence is {limit:,}.")
-    if text.isprintable():
-        return text
-    if re.search("[\0\ud800-\udfff]", text):
-        raise ValueError(f"{what} holds a null or half of a surrogate pair, which is not text: {text!r:.40}.")
-    return "\n".join(map(str.rstrip, text.replace("\N{NO-BREAK SPACE}", " ").splitlines()))
+    if not text.isprintable():
+        if re.search("[\0\ud800-\udfff]", text):
+            raise ValueError(f"{what} holds a null or half of a surrogate pair, which is not text: {text!r:.40}.")
+        text = "\n".join(map(str.rstrip, text.replace("\N{NO-BREAK SPACE}", " ").splitlines()))
+    if isinstance(value, Sentence):  # it keeps its place
+        return value if text == value else Sentence(text, value.source)
+    return text
 
 # %% ../../nbs/api/data/examples.ipynb #465fe204
 def check_count(value: Any, what: str) -> None:
@@ -158,21 +161,31 @@ class Prefix(Sequence[str]):
     def __repr__(self) -> str:
         return f"<{self.length:,} items, ending in {self[-1:]}>"
 
-# %% ../../nbs/api/data/examples.ipynb #e9c5a50b
+# %% ../../nbs/api/data/examples.ipynb #0ba182ae
 def _speaker(value: Any) -> str:
     if value not in (USER, BOT, KNOWLEDGE):
         raise ValueError(f"A speaker must be {USER!r}, {BOT!r} or {KNOWLEDGE!r}, not {value!r:.40}.")
     return str(value)
 
 
-def _supporting(values: Any, facts: int) -> tuple[int, ...]:
-    indices = [str(index).removesuffix(".0") for index in as_items(values, "The supporting facts")]
-    for index in indices:
-        if not index.isdecimal() or int(index) >= facts:
-            raise ValueError(f"Supporting fact {index!r:.40} is not an index, from 0, into the {facts} facts.")
-    return tuple(map(int, indices))
+def _supporting(values: Any, facts: Sequence[str]) -> tuple[Any, ...]:
+    "Indices into the facts, from indices or from the facts' own texts. Without facts, they wait for shared ones."
+    found: list[int | str] = []
+    for value in as_items(values, "The supporting facts"):
+        index = str(int(value) if isinstance(value, Citation) else value).removesuffix(".0")
+        if index.isdecimal() and (int(index) < len(facts) or not facts):
+            found.append(int(index))
+        elif isinstance(value, str) and (places := places_of(as_text(value, "A supporting fact"), facts)):
+            found.append(places[0])
+        elif isinstance(value, str) and not facts:
+            found.append(value)
+        else:
+            raise ValueError(
+                f"Supporting fact {index!r:.40} is not an index, from 0, into the {len(facts)} facts, nor one of them."
+            )
+    return tuple(found)
 
-# %% ../../nbs/api/data/examples.ipynb #db56af1a
+# %% ../../nbs/api/data/examples.ipynb #2e3ceb10
 @dataclass(frozen=True)
 class Example:
     "A question and the facts before it. In a dialog, the facts are the earlier turns and the answer is the reply."
@@ -180,7 +193,7 @@ class Example:
     facts: Sequence[str]  # oldest first; one text is split into sentences
     question: str  # in a dialog, what the user has just said
     answer: str | None = None  # needed to train and to evaluate, not to predict; a list becomes "milk,apple"
-    supporting: Sequence[int] = ()  # indices of the facts that give the answer; for reports, views and `supervised`
+    supporting: Sequence[int] = ()  # the facts that give the answer, by index or text; the finder learns from them
     story: str | None = None  # names its story or dialog; splits keep a story on one side
     task: str | None = None  # reports give a figure for each task
     speakers: Sequence[str] = ()  # empty, or one for each fact: "user", "bot" or "knowledge"
@@ -199,7 +212,7 @@ class Example:
             facts=facts,
             question=as_sentence(self.question, "The question"),
             answer=as_answer(self.answer),
-            supporting=_supporting(self.supporting, len(facts)),
+            supporting=_supporting(self.supporting, facts),
             speakers=speakers,
         )
         for name in ("story", "task"):
@@ -207,6 +220,11 @@ class Example:
             vars(self)[name] = None if is_missing(value) else as_text(value, f"The {name}")
         if len(facts) <= 256:  # sharing pays only in long stories
             vars(self).update(facts=tuple(facts), speakers=tuple(speakers))
+
+    @property
+    def evidence(self) -> str:
+        "The supporting facts, one on each line."
+        return "\n".join(self.facts[fact] for fact in self.supporting) if self.facts else ""
 
 # %% ../../nbs/api/data/examples.ipynb #2b41ab31
 class Story:

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['TRIPLE_TITLES', 'UNTITLED', 'FORMATS', 'PROSE', 'Records', 'cell_text', 'as_fact', 'header_of', 'cells_of',
-           'are_triples', 'format_of', 'triple_on', 'text_records', 'workbook_records', 'file_records', 'read_facts',
-           'with_facts']
+           'are_triples', 'format_of', 'numbered', 'triple_on', 'text_records', 'workbook_records', 'file_records',
+           'read_facts', 'with_facts']
 
-# %% ../../nbs/api/data/facts.ipynb #57d1859b
+# %% ../../nbs/api/data/facts.ipynb #921697bd
 import csv
 import os
 import re
@@ -17,7 +17,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .examples import Example, Prefix, as_facts, as_text, is_list, is_missing, located
+from .documents import MARKDOWN, document_sentences, folder_sentences, suffix_of
+from .examples import Example, Prefix, as_text, is_list, is_missing, located
 from .jsonl import parse_json
 from .readers import WORKBOOK, is_parquet, rows_of
 from .sources import Place, decode, on_line, read_bytes
@@ -77,7 +78,7 @@ def cells_of(lines: Sequence[str]) -> tuple[str, list[list[str]]]:
     separator = max("\t|;,", key=regularity)
     return separator, [split_line(line, separator) for line in lines]
 
-# %% ../../nbs/api/data/facts.ipynb #a5ed57c0
+# %% ../../nbs/api/data/facts.ipynb #3540e6d9
 FORMATS = ("table", "triples", "text")
 PROSE = re.compile(r"[,;] |[.!?。]\W*$")  # a separator with a space behind it, or the end of a sentence
 
@@ -95,6 +96,8 @@ def format_of(lines: Sequence[str], suffix: str) -> str:
     first = [split_fact(line) for line in filled[:HEADER_ROWS]]
     if not filled or any(isinstance(fact, dict) for fact in first):
         return "text"  # nothing, or rows as this package writes them
+    if suffix in MARKDOWN and not all("|" in line for line in filled):
+        return "text"
     if tuple(map(str.lower, first[0] or ())) in TRIPLE_TITLES:
         return "table"
     if suffix not in (".csv", ".tsv") and 2 * sum(map(bool, first)) > len(first):
@@ -105,8 +108,12 @@ def format_of(lines: Sequence[str], suffix: str) -> str:
         return "text"
     return "triples" if are_triples(split_line(line, separator) for line in filled[:100_000]) else "table"
 
-# %% ../../nbs/api/data/facts.ipynb #8e005f2c
+# %% ../../nbs/api/data/facts.ipynb #70385ea8
 Records = Iterable[tuple[Place, Any]]  # each with its place, for messages
+
+
+def numbered(sentences: Iterable[str]) -> Records:
+    return ((Place(number, f"sentence {number}"), fact) for number, fact in enumerate(sentences, 1))
 
 
 def triple_on(line: str, separator: str) -> Sequence[str]:
@@ -120,14 +127,13 @@ def triple_on(line: str, separator: str) -> Sequence[str]:
 
 def text_records(text: str, name: str, format: str | None) -> Records:
     "The rows, triples or sentences of a text file."
-    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    suffix = suffix_of(name)
     if suffix in (".json", ".jsonl") and not format:
         return parse_json(text, name)
     lines = text.split("\n")
     format = format or format_of(lines, suffix)
     if format == "text":
-        with located(name):
-            return [(Place(number, f"sentence {number}"), fact) for number, fact in enumerate(as_facts(text), 1)]
+        return numbered(document_sentences(text, name))
     separator, rows = cells_of(lines[:HEADER_ROWS])
     if format == "triples":
         filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip(f"{separator} "))
@@ -136,7 +142,7 @@ def text_records(text: str, name: str, format: str | None) -> Records:
         raise ValueError(f"{name} has only one column; separate the columns by commas, semicolons or tabs.")
     return records_below(text, header, name)
 
-# %% ../../nbs/api/data/facts.ipynb #918c4acc
+# %% ../../nbs/api/data/facts.ipynb #e1fdcb14
 def workbook_records(content: bytes, name: str, format: str | None, sheet: str | None) -> Records:
     "The rows or triples of each visible sheet of a workbook, or of one."
     for title, rows in read_sheets(content, name, sheet).items():
@@ -147,7 +153,11 @@ def workbook_records(content: bytes, name: str, format: str | None, sheet: str |
 
 
 def file_records(path: str | os.PathLike[str], format: str | None, sheet: str | None) -> Records:
-    "The records of a file of any kind."
+    "The records of a file of any kind, or of a folder of documents."
+    if os.fspath(path) and Path(path).expanduser().is_dir():
+        if format not in (None, "text"):
+            raise ValueError(f"{path} is a folder, which is read as text; name the file that holds the {format}.")
+        return numbered(folder_sentences(path))
     content = read_bytes(path)
     if content.startswith(WORKBOOK):
         return workbook_records(content, str(path), format, sheet)
@@ -158,13 +168,13 @@ def file_records(path: str | os.PathLike[str], format: str | None, sheet: str | 
     except csv.Error as error:
         raise ValueError(f"{path} cannot be read as a table ({error}); if it is text, pass format='text'.") from None
 
-# %% ../../nbs/api/data/facts.ipynb #ddca2716
+# %% ../../nbs/api/data/facts.ipynb #499090c2
 def read_facts(
-    source: Any,  # a file (CSV, TSV, Excel, Parquet, JSON, text), a data frame, or a list of dicts, triples or texts
+    source: Any,  # a folder of notes, a file (table, triples, text, Markdown), a data frame, or a list of such facts
     format: str | None = None,  # "table", "triples" or "text"; by default told from the file
     sheet: str | None = None,  # the sheet of a workbook to read; by default each is a table
 ) -> list[str]:
-    "The facts of a table, a knowledge base or a text. An error names the file, the line and the cause."
+    "The facts of a table, a knowledge base or some notes. An error names the file, the line and the cause."
     if format not in (None, *FORMATS):
         raise ValueError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
     name = str(source) if isinstance(source, str | os.PathLike) else "The list of facts"

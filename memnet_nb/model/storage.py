@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['MODEL', 'MEMORY', 'Tensors', 'Kind', 'checksum', 'write_file', 'read_file', 'describe', 'write_model',
-           'needed_vectors', 'read_model', 'SavedMemory', 'fingerprint', 'write_memory', 'read_memory']
+           'needed_vectors', 'read_model', 'plain_texts', 'placed_texts', 'SavedMemory', 'fingerprint', 'write_memory',
+           'read_memory']
 
-# %% ../../nbs/api/model/storage.ipynb #0c45962e
+# %% ../../nbs/api/model/storage.ipynb #3d3a146a
 import hashlib
 import json
 import os
@@ -23,6 +24,7 @@ from ..core.network import Encoded, Network, Parts, Spec
 from ..core.settings import Settings
 from ..core.vectors import Vectors, open_vectors
 from ..data.sentences import SPEAKERS, Sentences
+from ..data.sourced import Sentence, Source, source_of
 from ..data.templates import Template, Templates
 from ..data.vocabulary import Numbering, from_data
 from ..families import recipe_of
@@ -124,9 +126,12 @@ def needed_vectors(content: dict[str, Any], named: str | os.PathLike[str] | None
     needed = Vectors(**content["vectors"])
     return open_vectors(needed.name if named is None else named, needed)
 
-# %% ../../nbs/api/model/storage.ipynb #cdf85eec
+# %% ../../nbs/api/model/storage.ipynb #88fea25d
 def read_model(
-    path: str | os.PathLike[str], parts: Parts, vectors: str | os.PathLike[str] | None = None
+    path: str | os.PathLike[str],
+    parts: Parts,
+    vectors: str | os.PathLike[str] | None = None,  # where the vectors that it needs are now
+    any_vectors: Vectors | None = None,  # for a file whose weights suit all vectors
 ) -> tuple[Spec, Network, Calibration, Habits, History]:
     "Read a model's file, of this format or an earlier one."
     version, content, weights = read_file(path, MODEL)
@@ -140,7 +145,7 @@ def read_model(
     vocabulary = from_data(content["vocabulary"])
     learned = recipe_of(settings.preset).learned(content.get("learned"))
     spec = Spec(settings, vocabulary, templates, content["candidates"], content["dialog"], parts, learned)
-    spec = replace(spec, vectors=needed_vectors(content, vectors))
+    spec = replace(spec, vectors=needed_vectors(content, vectors) or any_vectors)
     try:
         network = recipe_of(settings.preset).restore(spec, weights)
     except RuntimeError as error:
@@ -149,7 +154,26 @@ def read_model(
     history = History(**content["history"] | {"checks": [Check(*check) for check in content["history"]["checks"]]})
     return spec, network, Calibration(*content["calibration"]), habits, history
 
-# %% ../../nbs/api/model/storage.ipynb #02bcd475
+# %% ../../nbs/api/model/storage.ipynb #49ac384a
+def plain_texts(texts: list[str]) -> dict[str, Any]:
+    "Texts as plain data. Each source is written once, with the numbers of the texts that have it."
+    sources: dict[Source, list[int]] = {}
+    for number, source in enumerate(map(source_of, texts)):
+        if source:
+            sources.setdefault(source, []).append(number)
+    return {"texts": texts, "sources": list(sources.items())}
+
+
+def placed_texts(plain: dict[str, Any]) -> list[str]:
+    "The texts again, with their sources."
+    texts = list(plain["texts"])
+    for (file, headings, paragraph), numbers in plain.get("sources", ()):
+        source = Source(file, tuple(headings), paragraph)
+        for number in numbers:
+            texts[number] = Sentence(texts[number], source)
+    return texts
+
+# %% ../../nbs/api/model/storage.ipynb #6e0bc11c
 class SavedMemory(NamedTuple):
     table: Sentences
     rows: np.ndarray
@@ -164,14 +188,14 @@ def fingerprint(model: Answerer) -> str:
 def write_memory(path: str | os.PathLike[str], model: Answerer, saved: SavedMemory) -> None:
     "Write a memory's file."
     table = saved.table
-    text = json.dumps({"texts": table.texts, "new": table.numbering.new, "unknown": table.unknown})
+    text = json.dumps(plain_texts(table.texts) | {"new": table.numbering.new, "unknown": table.unknown})
     arrays = {name: value for name, value in vars(table).items() if isinstance(value, np.ndarray)}
     arrays |= {"rows": saved.rows, "text": np.frombuffer(bytearray(text, "ascii"), np.uint8)}
     tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
     tensors |= {f"cache.{name}": part for name, part in saved.cache._asdict().items()}
     write_file(path, MEMORY, {"model": fingerprint(model)}, tensors)
 
-# %% ../../nbs/api/model/storage.ipynb #9ce24207
+# %% ../../nbs/api/model/storage.ipynb #085dad3d
 def read_memory(
     path: str | os.PathLike[str], model: Answerer
 ) -> tuple[tuple[str, ...], tuple[str, ...], SavedMemory | None]:
@@ -181,14 +205,13 @@ def read_memory(
     arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
     text = json.loads(arrays.pop("text").tobytes())
     rows = arrays.pop("rows")
-    facts = tuple(map(text["texts"].__getitem__, rows[1:].tolist()))
+    texts = placed_texts(text)
+    facts = tuple(map(texts.__getitem__, rows[1:].tolist()))
     names = list(SPEAKERS)
     speakers = tuple(name for speaker in arrays["speakers"][rows[1:]].tolist() if (name := names[speaker]))
     if content["model"] != fingerprint(model):
         return facts, speakers, None
     vocabulary = model.spec.vocabulary
     numbering = Numbering(vocabulary.numbering, text["new"])
-    table = Sentences(
-        vocabulary, numbering, text["texts"], unknown=text["unknown"], numbered=model.network.numbered, **arrays
-    )
+    table = Sentences(vocabulary, numbering, texts, unknown=text["unknown"], numbered=model.network.numbered, **arrays)
     return facts, speakers, SavedMemory(table, rows, cache)

@@ -92,7 +92,7 @@ def unknown_words(corpus: Corpus) -> list[str]:
     asked = map(corpus.sentences.numbering.word, corpus.sentences.take(corpus.questions).identity.tolist())
     return list(({token: unknown[token] for token in asked if token in unknown} | unknown).values())
 
-# %% ../../nbs/api/model/tracing.ipynb #ed16ea56
+# %% ../../nbs/api/model/tracing.ipynb #45bb41a1
 def answer_fields(ranking: Top, doubt: str, abstain: bool, notes: Iterable[str] = ()) -> dict[str, Any]:
     "The answer, or why there is none."
     reason = final_reason(doubt, ranking, abstain)
@@ -115,8 +115,10 @@ def finding_fields(model: Answerer, network: Lookup, corpus: Corpus, request: Re
     [finding] = network.find(corpus, request.options)
     ranking = top_of(finding, model.calibration, MOST_RANKED)
     fields = answer_fields(ranking, reason_for(finding, network, model.habits), request.abstain)
-    answers = [text for text, _ in finding.ranking[: finding.listed]] if fields["supported"] else []
-    return fields | chain_fields(finding, corpus.sizes[0]) | {"answers": answers}
+    fields |= chain_fields(finding, corpus.sizes[0])
+    if fields["supported"]:
+        return fields | {"answers": [text for text, _ in finding.ranking[: finding.listed]]}
+    return fields if fields["links"] else fields | {"chain": []}  # a way that led nowhere is shown, but is no evidence
 
 # %% ../../nbs/api/model/tracing.ipynb #320caffb
 LEADING = 5  # answers for each hop

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PLOT_LINE', 'CHAIN_INCHES', 'MOST_RANKED', 'heat_map', 'Trace']
 
-# %% ../../nbs/api/views/trace.ipynb #5d9ea825
+# %% ../../nbs/api/views/trace.ipynb #1a612a1d
 import textwrap
 from dataclasses import replace
 from os import PathLike
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..data.sourced import Citation, Sentence
 from .cards import cards
 from .chain import draw_chain
 from .outline import FAINT, MAX_ROWS, abstention, as_table, clip, grade, outline, printable, verdict
@@ -66,12 +67,28 @@ def heat_map(record: Record, ax: "Axes | None" = None, max_rows: int = MAX_ROWS)
     ax.set_title("\n".join(title).strip(), loc="left", size="medium", weight="bold", parse_math=False, usetex=False)
     return ax
 
-# %% ../../nbs/api/views/trace.ipynb #de29dedf
+# %% ../../nbs/api/views/trace.ipynb #34a1c066
 MOST_RANKED = 100  # how many answers a trace keeps; a bot may have thousands of replies
 
 
 class Trace(Record):
     """What a model did with one question. Build one from any network with `Trace(facts, attention)`."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.links:  # the chain is then its sentences, and not a way from name to name
+            self.chain = [Citation.of(fact, self.facts[fact]) for fact in self.chain]
+        if (
+            isinstance(self.guess, Sentence) and self.supporting
+        ):  # an answer that is quoted is held against the evidence
+            self.expected = "\n".join(self.facts[fact] for fact in self.supporting)
+
+    @property
+    def correct(self) -> bool | None:
+        """Whether the answer is the expected one, or a quoted one is a supporting fact; `None` if that is unknown."""
+        if isinstance(self.guess, Sentence):
+            return any(fact in self.supporting for fact in self.chain[:1]) if self.supporting else None
+        return super().correct
 
     def __repr__(self) -> str:
         return as_table(self)

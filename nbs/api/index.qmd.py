@@ -8,7 +8,7 @@ from memnet_nb.families import RECIPES, presets_taking
 
 SECTIONS = {
     "Training": "train core.settings.Settings model.history.History sweep training.results.Results",
-    "Trained models": "Model Faq load model.report.Predictions Report Memory Conversation",
+    "Trained models": "Model Faq load load_finder model.report.Predictions Report Memory Conversation",
     "Views": "Trace Inspector Chat",
     "Data": "Example Dataset read_examples read_facts write_examples",
     "Data sets": "make_stories make_dialogs make_family make_league load_babi load_dialog load_data",
