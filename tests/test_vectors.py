@@ -73,7 +73,7 @@ def test_slots_reads_synonyms_and_nothing_else(minilm):
     story = [
         "Mary snatched the milk.",
         "Mary walked to the garden.",
-        "Mary ditched the milk.",
+        "Mary set down the milk.",
         "Mary strolled to the office.",
     ]
     trace = model.ask(story, "Where is the milk?")
