@@ -20,7 +20,7 @@ from ..data.templates import PLACEHOLDER
 from ..data.wordings import QUESTION
 from .reading import Answered, Telling
 
-# %% ../../nbs/api/model/evidence.ipynb #8516444b
+# %% ../../nbs/api/model/evidence.ipynb #9968ab48
 Names = dict[int, int]
 
 
@@ -52,13 +52,19 @@ class Case:
 def link(asked: Names, facts: list[Names]) -> Names:
     "The names that these facts connect with the question's."
     linked = dict(asked)
-    while joining := [fact for fact in facts if not linked.keys().isdisjoint(fact)]:
-        facts = [fact for fact in facts if fact not in joining]
-        for fact in joining:
-            linked |= fact
-    return linked
+    names = linked.keys()
+    while True:
+        apart = []
+        for fact in facts:
+            if names.isdisjoint(fact):
+                apart.append(fact)
+            else:
+                linked |= fact
+        if len(apart) in (0, len(facts)):
+            return linked
+        facts = apart
 
-# %% ../../nbs/api/model/evidence.ipynb #5c01333b
+# %% ../../nbs/api/model/evidence.ipynb #d67b4b7d
 READ = 0.05  # the least attention that counts as reading a fact
 
 
@@ -73,6 +79,7 @@ class Witness:
         self.window = window
         self.kinds = spec.vocabulary.grammar.kinds
         self.names = cache(self._names)
+        self.sorts = cache(self._sorts)
         self.asked = cache(self._asked)
         self.shape = cache(self._shape)
 
@@ -85,6 +92,10 @@ class Witness:
 
     def _names(self, sentence: int) -> Names:
         return {word: kind for word, kind in self.words(sentence) if kind}
+
+    def _sorts(self, sentence: int) -> set[tuple[int, ...]]:
+        names = self.names(sentence)
+        return {(word, *sorted(names.values())) for word in names}
 
     def _asked(self, sentence: int) -> Asked:
         words = self.words(sentence)
@@ -158,7 +169,7 @@ def answer_names(witness: Witness, option: int, words: list[int], seen: list[Nam
         said.append((place, word, kind))
     return said + own
 
-# %% ../../nbs/api/model/evidence.ipynb #ed48e1f6
+# %% ../../nbs/api/model/evidence.ipynb #bea5a23d
 LOOK_BACK = 1000  # facts before the window; all of a long story would cost more than the answer
 
 
@@ -168,18 +179,16 @@ def out_of_reach(witness: Witness, question: int, linked: Names) -> tuple[list[i
     if window is None or not (witness.table.unknown or witness.corpus.sizes[question] > window):
         return [], [word for word in linked if witness.is_new(word)] if witness.table.unknown else []
     story = witness.corpus.story(question)
-    inside, outside = (
-        [names for names in map(witness.names, np.unique(part).tolist()) if not linked.keys().isdisjoint(names)]
-        for part in (story[-window:], story[-window - LOOK_BACK : -window])
-    )
-    kept, lost = (
-        {(word, *sorted(names.values())) for names in facts for word in linked.keys() & names}
-        for facts in (inside, outside)
-    )
-    new = [word for names in [linked, *inside] for word in names if witness.is_new(word)]
-    return [word for word, *_ in sorted(lost - kept)], new
+    inside = set(story[-window:].tolist())
+    outside = set(story[-window - LOOK_BACK : -window].tolist()) - inside
+    kept, lost = (set().union(*map(witness.sorts, part)) for part in (inside, outside))
+    dropped = [word for word, *_ in sorted(lost - kept) if word in linked]
+    if not witness.table.unknown:
+        return dropped, []
+    near = (names for names in map(witness.names, sorted(inside)) if not linked.keys().isdisjoint(names))
+    return dropped, [word for names in [linked, *near] for word in names if witness.is_new(word)]
 
-# %% ../../nbs/api/model/evidence.ipynb #6d8bb5e4
+# %% ../../nbs/api/model/evidence.ipynb #4450febd
 class Sign(NamedTuple):
     name: str
     detail: str = ""
@@ -194,21 +203,28 @@ def signs(case: Case, kinds: int) -> Iterator[Sign]:
     asked = case.asked
     if asked.strange:
         yield Sign("strange")
-    yield from (Sign("absent", str(asked.names[word]), word) for word in case.absent)
-    yield from (Sign("unvouched", "", word) for word in asked.unvouched if word in case.absent)
-    yield from (Sign("dropped", "", word) for word in case.dropped)
-    yield from (Sign("new", "", word) for word in case.new)
+    for word in case.absent:
+        yield Sign("absent", str(asked.names[word]), word)
+    for name, words in ("unvouched", asked.unvouched), ("dropped", case.dropped), ("new", case.new):
+        for word in words:
+            if name != "unvouched" or word in case.absent:
+                yield Sign(name, "", word)
     age = {word: age for fact, age in zip(case.read[::-1], case.ages[::-1]) for word in fact}  # of its best fact
+    said = case.said or ()
     if asked.names and age.keys().isdisjoint(asked.names):
         yield Sign("unread", "", next(iter(asked.names)))
-    yield from (Sign("unlinked", "", word) for _, word, _ in case.said or () if word not in case.linked)
+    for _, word, _ in said:
+        if word not in case.linked:
+            yield Sign("unlinked", "", word)
     for word, kind in asked.names.items():
-        linked = case.linked if len(asked.names) == 1 else link({word: kind}, case.read)
-        if kind != UNCLEAR and UNCLEAR not in linked.values():
-            lacking = set(range(1, min(kinds, COMMON_KINDS) + 1)) - {kind, *linked.values()}
-            yield from (Sign("lacking", f"{kind} {other}", word) for other in sorted(lacking))
-            for said in (said for _, said, _ in case.said or () if said in age and word in age):
-                yield Sign("order", f"{kind} {(age[said] > age[word]) - (age[said] < age[word])}", word)
-    for place, word, kind in case.said or ():
+        linked = (case.linked if len(asked.names) == 1 else link({word: kind}, case.read)).values()
+        if kind != UNCLEAR and UNCLEAR not in linked:
+            for other in range(1, min(kinds, COMMON_KINDS) + 1):
+                if other != kind and other not in linked:
+                    yield Sign("lacking", f"{kind} {other}", word)
+            for _, answer, _ in said:
+                if answer in age and word in age:
+                    yield Sign("order", f"{kind} {(age[answer] > age[word]) - (age[answer] < age[word])}", word)
+    for place, word, kind in said:
         if kind != UNCLEAR:
             yield Sign("filled", f"{place} {kind}", word) if place else Sign("kind", str(kind), word)

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Telling', 'readable', 'tell', 'retell', 'Request', 'Answered', 'read', 'pinned_ages']
 
-# %% ../../nbs/api/model/reading.ipynb #49e88af4
+# %% ../../nbs/api/model/reading.ipynb #367acd6e
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..data.batches import Corpus
 from ..data.sentences import SPEAKERS, Sentences
 from ..data.wordings import FACT
 
-# %% ../../nbs/api/model/reading.ipynb #5784c03d
+# %% ../../nbs/api/model/reading.ipynb #e6fae7bd
 @dataclass
 class Telling:
     "Stories as they are read."
@@ -28,25 +28,25 @@ class Telling:
     corpus: Corpus
     questions: np.ndarray  # for each of its questions, which of the caller's it is
     origin: np.ndarray  # for each of its positions, the caller's
-    _spellings: dict[int, dict[str, str]] = field(default_factory=dict)
+    _spellings: dict[int, dict[int, str]] = field(default_factory=dict)
 
     def spell(self, question: int, read: list[int], word: int) -> str:
         "The word with this number, for one of its questions, given the positions of the facts that were read."
-        table = self.corpus.sentences
-        token = table.numbering.word(word)
-        likely = [*self.corpus.facts[read[::-1]].tolist(), int(self.corpus.questions[question])]
-        for sentence in chain(likely, self._having(question, word)):
-            if sentence not in self._spellings:
-                parse = table.vocabulary.parse(table.texts[sentence])
-                self._spellings[sentence] = dict(zip(parse.tokens, parse.parts[1::2]))
-            if token in self._spellings[sentence]:
-                return self._spellings[sentence][token]
-        return token
-
-    def _having(self, question: int, word: int) -> Iterator[int]:
+        for sentence in [*map(self.corpus.facts.item, read[::-1]), self.corpus.questions.item(question)]:
+            if written := self._written(sentence).get(word):
+                return written
         story = self.corpus.story(question)
-        sentence, index = self.corpus.sentences.locate(story)
-        yield from story[sentence[self.corpus.sentences.words[index] == word]].tolist()
+        fact, index = self.corpus.sentences.locate(story)
+        for sentence in story[fact[self.corpus.sentences.words[index] == word]].tolist():
+            return self._written(sentence)[word]
+        return self.corpus.sentences.numbering.word(word)
+
+    def _written(self, sentence: int) -> dict[int, str]:
+        if sentence not in self._spellings:
+            table = self.corpus.sentences
+            words = table.words[table.starts[sentence] : table.starts[sentence + 1]].tolist()
+            self._spellings[sentence] = dict(zip(words, table.vocabulary.parse(table.texts[sentence]).parts[1::2]))
+        return self._spellings[sentence]
 
 # %% ../../nbs/api/model/reading.ipynb #e2acc644
 def readable(table: Sentences, sentences: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ def retell(corpus: Corpus, versions: Sequence[tuple[int, Mapping[int, str]]]) ->
     told = Corpus(table, np.concatenate(stories), edges[:-1], edges[1:], corpus.questions[questions])
     return Telling(told, questions, np.concatenate(origins))
 
-# %% ../../nbs/api/model/reading.ipynb #349f6208
+# %% ../../nbs/api/model/reading.ipynb #9fd21eea
 class Request(NamedTuple):
     "How to answer."
 
@@ -111,7 +111,7 @@ class Answered:
         "Which of the caller's questions these are."
         return self.telling.questions[self.inputs.chosen]
 
-    @property
+    @cached_property
     def attended(self) -> np.ndarray:
         "`[questions, hops]`: the position in the telling of each hop's top fact, or 0 where it found nothing."
         top = np.take_along_axis(self.inputs.positions, self.attention.argmax(2), 1)

@@ -19,7 +19,7 @@ from ..core.vectors import Vectors, common_part
 from ..data.lexicon import Parse
 from ..data.wordings import Grammar, Readings, parse
 
-# %% ../../nbs/api/model/synonyms.ipynb #745b9172
+# %% ../../nbs/api/model/synonyms.ipynb #2140a783
 def written(sentence: Parse) -> list[str]:
     "Its tokens, without any that the grammar has filled in."
     return [token for token, part in zip(sentence.tokens, sentence.parts[1::2]) if part]
@@ -30,9 +30,12 @@ def replaceable(grammar: Grammar, new: Parse, known: Sequence[Parse]) -> list[Pa
     if any(set(written(sentence)) <= set(new.tokens) for sentence in known):
         return []
     alike = [sentence for sentence in known if sentence.names == [t for t in new.tokens if t in sentence.names]]
-    shared = set(new.tokens).intersection(*map(written, alike))
-    differing = [token for token in new.tokens if token not in shared]
-    return alike if differing and differing[0] not in grammar.plain and shared.issuperset(new.names) else []
+    wordings = {frozenset(written(sentence)) for sentence in alike}
+    frame = frozenset.intersection(*wordings) if len(wordings) > 1 else frozenset(new.names)
+    if not alike or not frame <= set(new.tokens) or len(new.tokens) < min(map(len, wordings)):
+        return []
+    differing = [token for token in new.tokens if not all(token in wording for wording in wordings)]
+    return alike if differing and differing[0] not in grammar.plain and not set(differing) & set(new.names) else []
 
 # %% ../../nbs/api/model/synonyms.ipynb #be7a9d50
 @lru_cache(maxsize=4096)
