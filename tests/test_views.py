@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from memnet_nb import Inspector, Trace
+from memnet_nb.data.sourced import Sentence, Source
 from memnet_nb.views.cards import cards
 from memnet_nb.views.outline import MAX_ROWS, outline
 from memnet_nb.views.trace import MOST_RANKED
@@ -41,7 +42,8 @@ def saying(words):
     """A trace with `words` in every place that takes text."""
     ranking = [(words, 0.9)]
     texts = dict.fromkeys(["question", "answer", "expected", "label"], words)
-    return Trace([words], [[1]], speakers=[words], leading=[ranking], sought=[[ranking]], picked=[[ranking]], **texts)
+    fact = Sentence(words, Source(words, (words,)))
+    return Trace([fact], [[1]], speakers=[words], leading=[ranking], sought=[[ranking]], picked=[[ranking]], **texts)
 
 
 @pytest.mark.parametrize("words", AWKWARD)
@@ -109,6 +111,10 @@ def test_a_long_text_can_be_read_in_full():
     words = "And so on. " * 900 + "The end."
     card = cards(Trace([words], [[1]], question=words, answer=words))[0]
     assert card.count(words) == 3
+
+
+def test_a_long_answer_does_not_hide_its_confidence():
+    assert "</details> (80%)" in cards(Trace([], [[]], answer="And so on. " * 50, confidence=0.8))[0]
 
 
 def test_a_longer_story_can_be_unfolded(tmp_path):

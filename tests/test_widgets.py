@@ -6,7 +6,7 @@ from dataclasses import replace
 import ipywidgets
 import pytest
 
-from memnet_nb import Chat, Example, Inspector, Memory, make_dialogs, make_stories, train
+from memnet_nb import Chat, Example, Inspector, Memory, load_finder, make_dialogs, make_stories, read_facts, train
 from memnet_nb.widgets.chat import MAX_TURNS
 from memnet_nb.widgets.editor import EDITABLE
 
@@ -272,3 +272,84 @@ def test_a_refused_message_is_neither_lost_nor_remembered(bot):
     assert (chat.conversation.turns, len(chat.conversation.memory)) == ([], 0)
     send(chat, "say", "hello")
     assert (chat.composer.notice.value, len(chat.conversation.traces)) == ("", 1)
+
+
+FAQ = {
+    "Do you deliver?": "Yes.\nIt is free. Call us.",
+    "When do you open?": "At nine.",
+    "Are dogs allowed?": "Outside.",
+}
+
+
+@pytest.fixture(scope="module")
+def faq():
+    return train([{"question": question, "answer": answer} for question, answer in FAQ.items()], progress=False)
+
+
+def test_an_faq_keeps_its_entries_through_an_edit(faq):
+    inspector = Inspector(faq)
+    inspector.editor.story.value += "\nIs there parking? → Yes. Behind the church."
+    assert inspector.traces[0].answer == FAQ["Do you deliver?"]
+    inspector.editor.question.value = "is there any parking"
+    assert inspector.traces[0].answer == "Yes. Behind the church."
+    assert len(faq.entries) == len(FAQ)
+
+
+def test_test_questions_are_asked_about_an_faqs_entries(faq):
+    tests = [Example((), "when do you open today", "At nine."), Example((), "are dogs allowed in", "At nine.")]
+    inspector = Inspector(faq, tests, show="mistakes")
+    assert inspector.selected == [1] and inspector.traces[0].answer == "Outside."
+    inspector.editor.fact.value = 2
+    inspector.editor.switch.click()
+    assert inspector.traces[0].answer != "Outside." and "original: Outside." in screen(inspector)
+
+
+def test_compared_faqs_each_keep_their_own_entries(faq):
+    other = train([{"question": "Do you deliver?", "answer": "No."}], progress=False)
+    assert [trace.answer for trace in Inspector([faq, other]).traces] == [FAQ["Do you deliver?"], "No."]
+
+
+def test_a_chat_with_an_faq_offers_no_box_for_facts(faq, bot):
+    boxes = [Chat(model).composer.widget.children[0].value for model in (faq, bot)]
+    assert ["Add facts" in each for each in boxes] == [False, True]
+
+
+LEASE = "Who signed the lease for the Leeds office?"
+
+
+@pytest.fixture(scope="module")
+def notes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("private")
+    (folder / "leeds.md").write_text("# Leeds office\n\nPriya signed the lease. It is cold.\n\n# Cafe\n\nIt is cold.")
+    (folder / "log.txt").write_text("The printer jammed. Tom bought paper.")
+    return load_finder().memory(read_facts(folder))
+
+
+def test_evidence_is_shown_with_its_file_and_heading(notes, tmp_path):
+    inspector = Inspector(notes, [LEASE])
+    page = inspector.save_html(tmp_path / "page.html").read_text("utf-8")
+    assert "Priya signed the lease. <small>leeds.md › Leeds office</small>" in page and "private" not in page
+    assert "  Priya signed the lease.  (leeds.md › Leeds office)" in repr(inspector)
+
+
+def test_sentences_keep_their_places_through_an_edit(notes):
+    inspector = Inspector(notes, [LEASE])
+    inspector.editor.story.value = inspector.editor.story.value.replace("Priya", "It rained. Omar")
+    (trace,) = inspector.traces
+    assert [fact.heading for fact in trace.facts] == [*["Leeds office"] * 3, "Cafe", None, None]
+    assert trace.answer == "Omar signed the lease."
+
+
+def test_evidence_is_a_mistake_only_if_it_does_not_support(notes):
+    tests = [Example((), LEASE, "Priya", supporting) for supporting in ([0], [3], [])]
+    assert Inspector(notes, tests, show="mistakes").selected == [1]
+
+
+def test_a_chat_about_a_memory_leaves_it_alone_and_restarts_with_it(notes):
+    chat = Chat(notes)
+    chat.add_facts("The cat sleeps on the boiler.")
+    assert len(chat.conversation.memory) == len(notes) + 1
+    chat.restart()
+    chat.say(LEASE)
+    assert len(chat.conversation.memory) == len(notes) == 5
+    assert "Priya signed the lease. (leeds.md › Leeds office)" in chat.log.value

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WHOLE', 'DEEPEST', 'marked', 'expandable', 'story', 'cards', 'side_by_side', 'message']
 
-# %% ../../nbs/api/views/cards.ipynb #87c6db0d
+# %% ../../nbs/api/views/cards.ipynb #7c66a8ca
 from bisect import bisect
 from collections.abc import Sequence, Set
 from html import escape
@@ -18,6 +18,7 @@ from ..data.text import fold, split_words
 from ..tables import LINE, clip
 from .chain import chain_svg
 from memnet_nb.views.outline import (
+    ARROW,
     FAINT,
     LONGEST_NAME,
     MAX_ROWS,
@@ -26,8 +27,10 @@ from memnet_nb.views.outline import (
     abstention,
     grade,
     outline,
+    quoted,
     remarks,
     verdict,
+    verdict_parts,
 )
 from .record import Record
 from .steps import badge, meter, steps, text
@@ -60,22 +63,26 @@ def expandable(sentence: str, unknown: Set[str] = frozenset()) -> str:
         return start
     return f'<details class="mn-long"><summary><span>{start}</span></summary>{text(sentence, WHOLE)}</details>'
 
-# %% ../../nbs/api/views/cards.ipynb #24933b53
+# %% ../../nbs/api/views/cards.ipynb #b177526f
 def _fact_text(fact: str, unknown: Set[str]) -> str:
+    question, arrow, answer = fact.partition(ARROW)
+    if arrow:
+        return f'{expandable(question, unknown)}<small class="mn-below">{expandable(arrow + answer)}</small>'
     cells = split_fact(fact) if len(fact) <= LINE else None
     if not isinstance(cells, dict):
         return expandable(fact, unknown)
     filled = (f"<small>{text(title)}</small> {marked(clip(cell), unknown)}" for title, cell in cells.items() if cell)
     return " ".join(f"<span class=mn-cell>{cell}</span>" for cell in filled)
 
-# %% ../../nbs/api/views/cards.ipynb #57c5ccaf
+# %% ../../nbs/api/views/cards.ipynb #8c44606e
 def _fact(row: Row, unknown: set[str]) -> str:
     """The number and the text of a row, with its marks."""
     speaker = f"<small>{text(row.speaker)}</small> " if row.speaker else ""
     star = '&nbsp;<b class="mn-star" title="supporting fact">★</b>' if row.supporting else ""
     unread = f" <small>{row.unread}</small>" if row.unread else ""
     words = text(row.text) if row.fact is None else _fact_text(row.text, unknown)
-    return f'{speaker}<span dir="auto">{words}</span>{star}{unread}'
+    place = f'<small class="mn-below mn-place">{escape(row.place)}</small>' if row.place else ""
+    return f'{place}{speaker}<span dir="auto">{words}</span>{star}{unread}'
 
 
 def _overview(weights: np.ndarray, hop: int) -> str:
@@ -93,7 +100,8 @@ def _scores(record: Record, rows: Sequence[Row], hop: int) -> list[str]:
         return []
     scores = np.array([np.nan if row.fact is None else record.scores[hop, row.fact] for row in rows])
     scale = np.abs(scores[np.isfinite(scores)]).max(initial=1e-6)
-    return [f"{score:z.1f}{meter(score / scale)}" if np.isfinite(score) else "" for score in scores]
+    digits = 2 if scale < 2 else 1
+    return [f"{score:z.{digits}f}{meter(score / scale)}" if np.isfinite(score) else "" for score in scores]
 
 # %% ../../nbs/api/views/cards.ipynb #e04a64a9
 DEEPEST = 0.45  # the tint behind a fact that gets all the attention
@@ -121,16 +129,20 @@ def story(record: Record, rows: Sequence[Row], hop: int, unknown: set[str]) -> s
         f"<th class=mn-weight>{step} attention</th>{overview}</tr></thead><tbody>{body}</tbody></table>"
     )
 
-# %% ../../nbs/api/views/cards.ipynb #29f47526
+# %% ../../nbs/api/views/cards.ipynb #6a31dbfd
 def _head(record: Record, original: Record | None, unknown: set[str]) -> str:
     """The question, the answer, and how that compares with the expected or the original answer."""
     parts = []
     if record.question:
         parts.append(f'<span class="mn-question" dir="auto">{expandable(record.question, unknown)}</span>')
-    if answer := verdict(record, WHOLE):
-        parts.append(f'<b class="mn-answer">{expandable(f"→ {answer}")}</b>')
+    answer, rest = verdict_parts(record)
+    if answer:
+        parts.append(f'<b class="mn-answer">{expandable(f"→ {answer}")}{rest}</b>')
     if why := abstention(record):
         parts.append(f'<span class="mn-why">{escape(why)}</span>')
+    if evidence := quoted(record):
+        items = (f'<li dir="auto">{expandable(each)} <small>{escape(place)}</small></li>' for each, place in evidence)
+        parts.append(f'<ol class="mn-why">{"".join(items)}</ol>')
     if original is not None:
         same = original.answers == record.answers
         parts.append(f'<span class="mn-tag{"" if same else " mn-word"}">original: {escape(verdict(original))}</span>')

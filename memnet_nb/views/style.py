@@ -43,7 +43,7 @@ _CONTROLS = """
   }
 """
 
-# %% ../../nbs/api/views/style.ipynb #d545e8be
+# %% ../../nbs/api/views/style.ipynb #38dcb1e0
 _CARD = """
   .mn-pair { display: flex; flex-wrap: wrap; gap: 12px; align-items: flex-start; }
   .mn-card { flex: 1 1 400px; min-width: 0; border: 1px solid var(--line); border-radius: 10px; overflow: hidden; }
@@ -54,6 +54,7 @@ _CARD = """
   .mn-question { font-size: 17px; }
   .mn-answer { font-size: 17px; font-weight: 700; }
   .mn-why { order: 1; width: 100%; }
+  & ol.mn-why { margin: 0; padding-left: 22px; font-size: 15px; }
   .mn-label { margin-left: auto; }
   .mn-pair > :not(:only-child) .mn-label { order: -1; width: 100%; font-weight: 700; }
   .mn-tag {
@@ -68,10 +69,11 @@ _CARD = """
   .mn-long > summary::after { content: " show all"; font-size: 12px; font-weight: 700; }
   .mn-long[open] > summary::after { content: "show less"; }
   .mn-long[open] > summary > span { display: none; }
+  .mn-body:has(.mn-chain) { flex-wrap: wrap-reverse; align-items: flex-end; }
   .mn-body { display: flex; flex-wrap: wrap; gap: 14px 22px; padding: 10px 14px 14px; }
 """
 
-# %% ../../nbs/api/views/style.ipynb #f6c2e164
+# %% ../../nbs/api/views/style.ipynb #b9a741c1
 _STORY = """
   .mn-story { flex: 3 1 520px; min-width: 0; overflow-x: auto; container-type: inline-size; }
   @container (max-width: 510px) { .mn-story .mn-meter, & th .mn-badge { display: none !important; } }
@@ -83,6 +85,8 @@ _STORY = """
   .mn-number { text-align: right; font-size: 12px; border-radius: 5px 0 0 5px; }
   .mn-star { color: color-mix(in srgb, var(--orange) 35%, currentColor); }
   .mn-aside .mn-fact { font-style: italic; color: var(--soft); }
+  .mn-below { display: block; }
+  .mn-place { font-weight: 700; }
   .mn-cell { display: inline-block; margin-right: 8px; text-decoration: inherit; }
   .mn-unread .mn-fact > span { text-decoration: line-through; color: var(--soft); }
   .mn-meter {
@@ -107,11 +111,12 @@ _STORY = """
   .mn-message { padding: 14px; }
 """
 
-# %% ../../nbs/api/views/style.ipynb #ccc157ff
+# %% ../../nbs/api/views/style.ipynb #d934e537
 _STEPS = """
   .mn-steps {
     display: block !important; flex: 2 1 300px; min-width: 0; columns: 290px 2; column-gap: 28px; font-size: 13px;
   }
+  .mn-steps:not(:has(.mn-line)) { flex-basis: 100%; }
   .mn-step { position: relative; padding: 3px 0 6px 26px; break-inside: avoid; }
   .mn-step > .mn-badge { position: absolute; left: 0; }
   .mn-badge {

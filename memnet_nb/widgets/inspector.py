@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['STORED', 'Picker', 'Screen', 'Bench', 'Desk', 'Inspector']
 
-# %% ../../nbs/api/widgets/inspector.ipynb #ea3b4932
+# %% ../../nbs/api/widgets/inspector.ipynb #2ec153fa
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from os import PathLike
@@ -19,7 +19,7 @@ from ..views.cards import cards, message, side_by_side
 from ..views.outline import MAX_ROWS, notable
 from ..views.page import save_page, with_sliders
 from ..views.trace import Trace
-from .cases import FILTERS, Asked, Recorded, as_cases
+from .cases import FILTERS, Asked, Recorded, as_cases, pinnable
 from .editor import Editor
 from .player import Counter, LiveView, Player, reveal, toolbar
 
@@ -79,7 +79,7 @@ class Screen:
         self.traces = []
         self.player.show(message(words) * len(self.player.frames))  # the slider keeps its place
 
-# %% ../../nbs/api/widgets/inspector.ipynb #be16f9d3
+# %% ../../nbs/api/widgets/inspector.ipynb #6a1d0b9c
 class Bench(Screen):
     """The case on screen, and the editor that changes it."""
 
@@ -87,7 +87,7 @@ class Bench(Screen):
         super().__init__(max_rows)
         self._cases = cases
         self.editor = Editor(self.player.hop, self._ask_again, dialog=any(model.dialog for model in cases.models))
-        reveal(self.editor.hold, isinstance(cases, Asked) and cases.pinnable)
+        reveal(self.editor.hold, all(map(pinnable, cases.models)))
 
     def open(self, case: int) -> None:
         """Show a case as it was given."""
@@ -165,7 +165,7 @@ def _page(desk: Desk, count: int) -> str:
     numbers = [case + 1 for case in held] if len(desk.cases) > 1 else []
     return with_sliders(examples, " ".join(notes), numbers)
 
-# %% ../../nbs/api/widgets/inspector.ipynb #5f5f603a
+# %% ../../nbs/api/widgets/inspector.ipynb #417d4399
 STORED = 3  # how many examples a notebook keeps for readers without a kernel; each adds tens of kilobytes
 
 
@@ -174,8 +174,8 @@ class Inspector(Desk):
 
     def __init__(
         self,
-        model: Any,  # a model; or several to compare, in a list or in a dict that names them; or one or more traces
-        examples: Any = None,  # whatever `predict` takes; without them, an editable story
+        model: Any,  # a model or a memory; several models to compare, in a list or a dict that names them; or traces
+        examples: Any = None,  # whatever `predict` takes; without them, you type the story or the question
         show: str = "all",  # what to show: "all", "mistakes", "low confidence" or, for several models, "disagreements"
         candidates: Sequence[str] | None = None,  # the answers to choose from; by default the model's own
         max_rows: int = MAX_ROWS,  # a story of more facts than this is folded
