@@ -10,6 +10,7 @@ from jupyter_lab import open_notebook, run_cells, serve, write_notebook
 from nbformat.v4 import new_code_cell, new_output
 
 from memnet_nb import Example, Inspector, Trace, make_dialogs, make_stories, train
+from memnet_nb.data.sourced import Sentence, Source
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -260,6 +261,19 @@ def test_saved_file(page, tmp_path, theme):
     expect(view.locator("th .mn-now:visible")).to_have_text("2")
     expect(view).to_have_css("color", "rgb(0, 0, 0)" if theme == "light" else "rgb(255, 255, 255)")
     assert page.evaluate(FAINT_TEXTS) == []
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_evidence_entries_and_rows_are_readable_on_a_phone(page, tmp_path, theme):
+    sentence = Sentence("Ana signed it.", Source("notes/" + "lease" * 30 + ".md", ("Leeds",)))
+    facts = [sentence, "Do you deliver? → Yes.", "Title: Emma | Year: 1815"]
+    trace = Trace(facts, [[1, 1, 1]], "Who?", sentence, chain=[0], scores=[[1, 1, 1]])
+    page.emulate_media(color_scheme=theme)
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(trace.save_html(tmp_path / "saved.html").as_uri())
+    expect(page.locator(".mn-head li")).to_contain_text(".md › Leeds")
+    assert page.evaluate(FAINT_TEXTS) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_play_moves_only_its_own_view(page):
