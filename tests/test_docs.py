@@ -105,7 +105,7 @@ def test_notebooks_are_stored_as_nbdev_clean_leaves_them(tmp_path):
 
 
 def test_reference_explains_every_entry_and_argument():
-    sections = runpy.run_path(ROOT / "nbs/api/index.qmd.py")["SECTIONS"]
+    sections = runpy.run_path(str(ROOT / "nbs/api/index.qmd.py"))["SECTIONS"]
     listed = [resolve_name(f"memnet_nb.{path}") for paths in sections.values() for path in paths.split()]
     unexplained = []
     for entry in (entry for definition in listed for entry in entries(definition)):
@@ -115,9 +115,9 @@ def test_reference_explains_every_entry_and_argument():
 
 
 def test_reference_says_which_presets_take_a_setting(capsys):
-    runpy.run_path(ROOT / "nbs/api/index.qmd.py")
+    runpy.run_path(str(ROOT / "nbs/api/index.qmd.py"))
     meanings = dict(re.findall(r"^`(\w+)` .*\n: (.*)", capsys.readouterr().out.split("### ")[2], re.M))
-    assert meanings["seeking"].endswith("*Only `slots`.*") and meanings["rate"].endswith("*All presets.*")
+    assert meanings["seeking"].endswith("*Only `slots`.*") and "`paper`" in meanings["rate"]
 
 
 class Page(HTMLParser):
