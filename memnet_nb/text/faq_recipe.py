@@ -77,7 +77,7 @@ HIDDEN_SHARE = 0.4  # more costs many right answers, for few further refusals
 COST = 0.02  # of the held-out questions; the rest of three points is left for chance
 TELLING = 50  # right answers; among fewer, that cost is less than one question
 OFF_TOPIC_SHARE = 0.9
-FLOOR = 0.005  # for a single entry: about what a shared "do you" gives
+FLOOR = 0.0035  # for a single entry: about what a shared "do you" gives
 
 
 def threshold(held: Sequence[Reply], hidden: Sequence[Reply], entries: int) -> float:
