@@ -28,7 +28,7 @@ website:
           - section: Core
             contents: [api/core/memory.ipynb, api/core/stores.ipynb, api/core/vectors.ipynb, api/core/network.ipynb, api/core/lookup.ipynb, api/core/settings.ipynb, api/core/recipes.ipynb]
           - section: The slots family
-            contents: [api/slots/encoder.ipynb, api/slots/hop.ipynb, api/slots/answers.ipynb, api/slots/recipe.ipynb]
+            contents: [api/slots/encoder.ipynb, api/slots/meaning.ipynb, api/slots/hop.ipynb, api/slots/answers.ipynb, api/slots/recipe.ipynb]
           - section: The chains family
             contents: [api/chains/recipe.ipynb, api/chains/graph.ipynb, api/chains/naming.ipynb, api/chains/phrasebook.ipynb, api/chains/linking.ipynb, api/chains/walk.ipynb, api/chains/search.ipynb, api/chains/explanations.ipynb, api/chains/encoder.ipynb, api/chains/hop.ipynb, api/chains/loader.ipynb, api/chains/answers.ipynb, api/chains/network.ipynb]
           - section: The text family

@@ -82,3 +82,16 @@ def test_slots_reads_synonyms_and_nothing_else(minilm):
     assert model.ask([*story, "Mary headed to the office."], "Where is the milk?").answer == "office"
     for other in ("Mary shouted to the office.", "Mary almost went to the office.", "Mary left the office."):
         assert model.ask([*story, other], "Where is the milk?").answer in ("garden", None)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # too few examples to validate
+def test_slots_uses_vectors_on_free_text(minilm):
+    kinds = {
+        "animal": "dog cat horse rabbit goat sheep mouse tiger wolf bear camel monkey",
+        "tool": "hammer saw drill wrench chisel pliers shovel axe screwdriver crowbar rake spade",
+    }
+    rows = [{"question": f"about a {word}", "answer": kind} for kind, words in kinds.items() for word in words.split()]
+    model = train(rows, preset="slots", vectors=minilm, progress=False)
+    asked = [{"question": f"about a {word}"} for word in ("lion", "donkey", "mallet", "hacksaw")]
+    assert model.predict(asked, abstain=False) == ["animal", "animal", "tool", "tool"]
+    assert [model.ask([], row["question"], abstain=False).answer for row in asked[1:3]] == ["animal", "tool"]

@@ -81,7 +81,7 @@ class Encoded(NamedTuple):
         _, words = table.locate(numbers)
         return Encoded(self.sentences[beside(self.words, numbers)], self.words[beside(self.words, words)])
 
-# %% ../../nbs/api/core/network.ipynb #2d7b9364
+# %% ../../nbs/api/core/network.ipynb #3253b736
 WORDS_AT_ONCE = 4096  # a larger block no longer fits the processor's cache
 
 
@@ -99,13 +99,17 @@ class Encoder(Part):
         "What is worth keeping of these sentences."
         return Encoded(torch.zeros(len(words.lengths), 0), torch.zeros(len(words.meaning), 0))
 
+    def encode_rows(self, table: Table, numbers: np.ndarray) -> Encoded:
+        "The same for some sentences of a table."
+        return self.encode(table.take(numbers))
+
     def extend(self, cache: Encoded | None, table: Table) -> Encoded:
         "`cache`, followed by the sentences of `table` that it lacks."
         parts = [] if cache is None else [cache]
         new = np.arange(0 if cache is None else len(cache.sentences), len(table))
         if len(new):
             cuts = np.flatnonzero(np.diff(table.starts[new] // WORDS_AT_ONCE)) + 1
-            parts += [self.encode(table.take(block)) for block in np.split(new, cuts)]
+            parts += [self.encode_rows(table, block) for block in np.split(new, cuts)]
         return parts[0] if len(parts) == 1 else Encoded(*map(torch.cat, zip(*parts)))
 
     def recall(self, cache: Encoded, corpus: Corpus) -> Iterator[Inputs]:

@@ -109,7 +109,7 @@ def share_identities(
     legend[owner, identity[private]] = private
     return identity, legend
 
-# %% ../../nbs/api/data/batches.ipynb #73827d54
+# %% ../../nbs/api/data/batches.ipynb #fcc952c2
 class Batch(NamedTuple):
     "Some questions of a corpus, with their stories."
 
@@ -120,8 +120,9 @@ class Batch(NamedTuple):
     facts: np.ndarray  # [questions, facts]: indices into those sentences
     question: np.ndarray  # [questions]: likewise
     legend: np.ndarray  # [questions, identities]: word numbers
+    table: Sentences  # that the sentences' numbers refer to
 
-# %% ../../nbs/api/data/batches.ipynb #7a382449
+# %% ../../nbs/api/data/batches.ipynb #7b5a1208
 FEW_WORDS = 64  # up to this many, sharing identities costs more than it saves
 
 
@@ -140,7 +141,7 @@ def make_batch(corpus: Corpus, chosen: np.ndarray, positions: np.ndarray, identi
             identity = shared[identity]
             legend = np.append(distinct, 0)[legend][story]
         words = words._replace(identity=identity)
-    return Batch(chosen, positions, numbers, words, rows[:, 2:].copy(), rows[:, 1].copy(), legend)
+    return Batch(chosen, positions, numbers, words, rows[:, 2:].copy(), rows[:, 1].copy(), legend, corpus.sentences)
 
 # %% ../../nbs/api/data/batches.ipynb #1c7b115f
 LARGEST_TABLE = 500_000  # entries

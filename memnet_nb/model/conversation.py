@@ -92,7 +92,7 @@ class Turn:
     def __str__(self) -> str:
         return f"{self.speaker:>9}: {self.text}" + (f" ({self.reason})" if self.reason else "")
 
-# %% ../../nbs/api/model/conversation.ipynb #45dbc048
+# %% ../../nbs/api/model/conversation.ipynb #aa1f0ab6
 class Conversation:
     """A running exchange with a model. Its `turns` are what was said, and its `traces` explain each reply."""
 
@@ -137,9 +137,10 @@ class Conversation:
         if self.model.dialog and trace.answer is not None:
             self.memory.add([message, trace.answer], speakers=[USER, BOT])
         self.traces.record(self.model, trace, options)
-        reply = Turn(BOT, trace.answer or NO_REPLY, len(self.traces) - 1, trace.reason)
+        said = trace.answer and ", ".join(trace.answers)  # every item of a list
+        reply = Turn(BOT, said or NO_REPLY, len(self.traces) - 1, trace.reason)
         self._announce([Turn(USER, message), reply])
-        return trace.answer
+        return said
 
     def _announce(self, turns: list[Turn]) -> None:
         self.turns += turns

@@ -7,7 +7,7 @@ __all__ = ['STORIES_FOR_A_WORD', 'STORIES_FOR_A_NAME', 'SMALL_DATA_SHARE', 'PLAC
            'slot_prior', 'total', 'choose', 'SlotReader', 'vectors', 'Story', 'first_state', 'SlotEncoder',
            'long_inputs']
 
-# %% ../../nbs/api/slots/encoder.ipynb #8c92249b
+# %% ../../nbs/api/slots/encoder.ipynb #e819b553
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
@@ -22,9 +22,11 @@ from ..core.network import Encoded, Encoder, Inputs, Spec, call_encoder
 from ..core.stores import Entries, SharedFacts, SparseFacts, beside
 from ..data.batches import Batch, Corpus, blocks, make_batches
 from ..data.examples import BOT, USER
-from ..data.sentences import SPEAKERS, Words
+from ..data.sentences import SPEAKERS, Table, Words
 from ..data.vocabulary import Vocabulary
+from ..data.wordings import FACT, QUESTION
 from .hop import Dense, SlotState, norm
+from .meaning import Meaning
 
 # %% ../../nbs/api/slots/encoder.ipynb #514b2346
 STORIES_FOR_A_WORD = 2
@@ -64,7 +66,7 @@ def choose(role: Tensor, sentence: Tensor, count: int) -> Tensor:
     weights = (role - top[sentence]).exp()
     return weights * total(weights * weights, sentence, count).index_select(0, sentence).rsqrt()
 
-# %% ../../nbs/api/slots/encoder.ipynb #08fe82c4
+# %% ../../nbs/api/slots/encoder.ipynb #7ae2996f
 PLACES = 8
 FAINT = 0.02  # outside training, a smaller slot weight is exactly zero
 
@@ -88,6 +90,8 @@ class SlotReader(Encoder):
         self.gist = Dense(width, width)
         self.role = Dense(width, spec.settings.slots, gain=2.0)
         self.own = own
+        free_text = spec.vocabulary.strict != FACT | QUESTION
+        self.meaning = Meaning(spec.vectors, width) if spec.vectors and free_text else None
 
     def row_names(self) -> dict[str, list[Hashable]]:
         meant = [word for word, row in zip(self.spec.vocabulary.words, self.row[2:]) if row]
@@ -142,7 +146,7 @@ def first_state(spec: Spec, question: Tensor, story: Story) -> SlotState:
         held = torch.cat([torch.stack(said, 2).clamp(max=1), held], 2)
     return SlotState(context, held)
 
-# %% ../../nbs/api/slots/encoder.ipynb #965d0548
+# %% ../../nbs/api/slots/encoder.ipynb #356980c9
 LONG_STORY = 1000  # facts; writing out the vectors of more would cost more than it saves
 
 
@@ -152,7 +156,12 @@ class SlotEncoder(SlotReader):
     identities = True
 
     def forward(self, batch: Batch) -> Inputs:
-        return self._short(batch, self.encode(batch.words))
+        encoded = self.encode(batch.words)
+        return self._short(batch, self.meaning(encoded, batch.table, batch.numbers) if self.meaning else encoded)
+
+    def encode_rows(self, table: Table, numbers: np.ndarray) -> Encoded:
+        encoded = super().encode_rows(table, numbers)
+        return self.meaning(encoded, table, numbers) if self.meaning else encoded
 
     def recall(self, cache: Encoded, corpus: Corpus) -> Iterator[Inputs]:
         is_long = corpus.sizes > LONG_STORY
@@ -172,7 +181,7 @@ class SlotEncoder(SlotReader):
         blur = encoded.words.sum() / (len(table) * encoded.words.shape[1])
         return Inputs(batch.chosen, batch.positions, batch.legend, state, story.mask, story.facts, story.facts, blur)
 
-# %% ../../nbs/api/slots/encoder.ipynb #bd96608b
+# %% ../../nbs/api/slots/encoder.ipynb #1f4a48a0
 _ENTRIES = WeakIdKeyDictionary()  # of each cache, for as long as it lives
 
 
@@ -188,6 +197,6 @@ def long_inputs(encoder: SlotEncoder, cache: Encoded, corpus: Corpus, chosen: np
     rows = beside(cache.words, numbers[0])
     facts = SparseFacts(cache.sentences, _ENTRIES[cache.words], rows, identities * cache.words.shape[1])
     story = Story(facts, rows[None] > 0, table.speakers[numbers])
-    asked = table.take(corpus.questions[chosen])
-    state = first_state(encoder.spec, vectors(encoder.encode(asked), asked, identities), story)
+    asked = corpus.questions[chosen]
+    state = first_state(encoder.spec, vectors(encoder.encode_rows(table, asked), table.take(asked), identities), story)
     return Inputs(chosen, positions, np.arange(identities)[None], state, story.mask, facts, facts)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['seeded', 'known_before', 'check_start', 'with_vectors', 'train', 'default_preset', 'choose', 'warn_if_poor']
 
-# %% ../../nbs/api/training/train.ipynb #5bbdaf15
+# %% ../../nbs/api/training/train.ipynb #47788e0a
 import os
 import time
 import warnings
@@ -27,8 +27,8 @@ from ..data.templates import Templates
 from ..families import DEFAULT, FOR_NO_FACTS, FOR_SHARED_FACTS, choose_settings, recipe_of
 from ..model.history import ENOUGH
 from ..model.model import Model
-from ..progress import progress_bar
-from ..text.faq_bot import Faq
+from ..progress import progress_bar, showing_progress
+from ..text.faq_bot import make_bot
 from .attempts import Fitting, best_model
 from .continuing import inherited
 from .preparing import Data, Given, gather, prepare
@@ -92,7 +92,7 @@ def with_vectors(spec: Spec, name: str | os.PathLike[str] | None, device: torch.
         raise ValueError(f"The {spec.settings.preset} preset learns its own word vectors; leave out vectors=.")
     return replace(spec, vectors=open_vectors(name, spec.vectors, device))
 
-# %% ../../nbs/api/training/train.ipynb #6da08b92
+# %% ../../nbs/api/training/train.ipynb #428f3e19
 def train(
     data: Any,  # a Dataset, or examples: a list of `Example` or of dicts, a data frame, or a file's path
     valid: Any = None,  # examples to choose the model by; by default the Dataset's, or else a tenth of the stories
@@ -128,14 +128,14 @@ def train(
     attempts, known = choose(prepared, preset, Parts(encoder, hop), start, changes)
     known = with_vectors(known, vectors, where)
     if recipe_of(preset).keeps_examples:
-        model: Model = Faq.of(known, prepared.examples, prepared.valid, start, where)
+        with showing_progress(progress):
+            model: Model = make_bot(known, prepared.examples, prepared.valid, start, where)
     else:
-        rng = np.random.default_rng(int(seed))
-        with seeded(int(seed), where), progress_bar(unit="step", disable=not progress) as bar:
-            fitting = Fitting(where, start, rng, bar)
+        with showing_progress(progress), seeded(int(seed), where), progress_bar(unit="step") as bar:
+            fitting = Fitting(where, start, np.random.default_rng(int(seed)), bar)
             model = best_model(fitting, attempts, known, prepared, left_to_us, held_by_us=not given.valid)
     model.history.seconds = time.perf_counter() - began
-    if not isinstance(model, Faq):  # its figure is for reworded questions, and more epochs are no cure
+    if not recipe_of(preset).keeps_examples:  # a bot's figure is for reworded questions, and epochs are no cure
         warn_if_poor(model)
     return model
 
