@@ -135,3 +135,8 @@ def test_what_it_cannot_use_is_refused_and_settings_ask_for_a_network():
         train(make_stories("one-fact", n=20), preset="faq")
     with pytest.warns(UserWarning):
         assert train(ROWS, epochs=1, progress=False).preset == "slots"
+
+
+def test_a_file_of_intents(tmp_path):
+    (tmp_path / "intents.csv").write_text("text,category\nwhere is my card,card_arrival\nchange my pin,change_pin\n")
+    assert train(tmp_path / "intents.csv").ask("has the card arrived").answer == "card_arrival"

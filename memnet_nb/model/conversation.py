@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['AT_HAND', 'NO_REPLY', 'Story', 'Prompt', 'Traces', 'Turn', 'Conversation']
 
-# %% ../../nbs/api/model/conversation.ipynb #5d0121a0
+# %% ../../nbs/api/model/conversation.ipynb #a528a75e
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..data.examples import BOT, KNOWLEDGE, SILENCE, USER, as_facts
+from ..views.outline import listed, quoted
 from ..views.trace import Trace
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ class Turn:
     def __str__(self) -> str:
         return f"{self.speaker:>9}: {self.text}" + (f" ({self.reason})" if self.reason else "")
 
-# %% ../../nbs/api/model/conversation.ipynb #aa1f0ab6
+# %% ../../nbs/api/model/conversation.ipynb #3ab009c3
 class Conversation:
     """A running exchange with a model. Its `turns` are what was said, and its `traces` explain each reply."""
 
@@ -137,10 +138,11 @@ class Conversation:
         if self.model.dialog and trace.answer is not None:
             self.memory.add([message, trace.answer], speakers=[USER, BOT])
         self.traces.record(self.model, trace, options)
-        said = trace.answer and ", ".join(trace.answers)  # every item of a list
-        reply = Turn(BOT, said or NO_REPLY, len(self.traces) - 1, trace.reason)
+        said = trace.answer and listed(trace.answers)
+        evidence = " ".join(sentence + (place and f" ({place})") for sentence, place in quoted(trace))
+        reply = Turn(BOT, evidence or said or NO_REPLY, len(self.traces) - 1, trace.reason)
         self._announce([Turn(USER, message), reply])
-        return said
+        return evidence or said
 
     def _announce(self, turns: list[Turn]) -> None:
         self.turns += turns

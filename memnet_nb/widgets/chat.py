@@ -9,7 +9,6 @@ __all__ = ['MAX_TURNS', 'bubble', 'transcript', 'Composer', 'Replies', 'Consulta
 import json
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from dataclasses import replace
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,6 @@ from ipywidgets import HTML, Textarea, VBox
 from ..model.conversation import Conversation, Turn
 from ..model.memory import Memory
 from ..views.cards import cards, expandable, message, side_by_side
-from ..views.outline import listed, quoted
 from ..views.page import with_sliders
 from ..views.steps import text
 from .cases import own_facts
@@ -134,7 +132,7 @@ class Replies:
         self.log.value = themed(transcript(self._conversation.turns, self.reply.index))
         self.player.show(side_by_side([deck]))
 
-# %% ../../nbs/api/widgets/chat.ipynb #645b9625
+# %% ../../nbs/api/widgets/chat.ipynb #2d539845
 class Consultation(Conversation):
     """A conversation that starts, and restarts, with the facts of a memory."""
 
@@ -146,14 +144,6 @@ class Consultation(Conversation):
         super().restart()
         self._start.snapshot()  # encodes the facts, so that no copy has to
         self.memory = copy(self._start)
-
-    def _announce(self, turns: list[Turn]) -> None:
-        super()._announce([turn if turn.reply is None else self._in_full(turn) for turn in turns])
-
-    def _in_full(self, turn: Turn) -> Turn:
-        trace = self.traces[turn.reply]
-        evidence = " ".join(sentence + (place and f" ({place})") for sentence, place in quoted(trace))
-        return replace(turn, text=evidence or listed(trace.answers) or turn.text)
 
 
 def as_conversation(subject: "Model | Memory | Conversation", candidates: Sequence[str] | None) -> Conversation:
