@@ -7,7 +7,7 @@ __all__ = ['RARE', 'UNSEEN_TEXTS', 'POOL', 'SLIP', 'LESSONS_KEPT', 'FINDER', 'DR
            'stories_of', 'cases_about', 'cases_beside', 'make_cases', 'readings', 'lesson', 'FinderCourse', 'fitting',
            'FinderRecipe']
 
-# %% ../../nbs/api/text/finder_recipe.ipynb #46ccceb9
+# %% ../../nbs/api/text/finder_recipe.ipynb #ab5112f9
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,13 +26,12 @@ from ..core.network import Network, Parts, Spec
 from ..core.recipes import Augmentation, Phase, Plan, Profile, Recipe, Step
 from ..core.settings import COMMON, Settings
 from ..data.examples import Example, continuations
-from ..data.text import tokenize
 from ..data.vocabulary import Vocabulary
 from .clues import Context, Question, after_reading, compare
 from .finder import Background, ClueBatch, FinderEncoder, FinderNetwork, Wanted
-from .library import Library
+from .library import Library, words_of
 
-# %% ../../nbs/api/text/finder_recipe.ipynb #4d1519c3
+# %% ../../nbs/api/text/finder_recipe.ipynb #3dda9fa0
 RARE = 0.01
 UNSEEN_TEXTS = 200  # so that a handful of examples makes no word common
 
@@ -42,12 +41,12 @@ def common_words(examples: Sequence[Example]) -> dict[str, float]:
     common: dict[str, float] = {}
     told = (example.facts[shared:] for example, shared in continuations(examples))
     for texts in [{example.question for example in examples}, set(chain.from_iterable(told))]:
-        for word, holding in Counter(word for text in texts for word in set(tokenize(text))).items():
+        for word, holding in Counter(word for text in texts for word in set(words_of(text))).items():
             if (share := (holding - 1) / (len(texts) + UNSEEN_TEXTS)) > RARE:
                 common[word] = min(common.get(word, 1), round(math.log(share) / math.log(RARE), 2))
     return dict(sorted(common.items()))
 
-# %% ../../nbs/api/text/finder_recipe.ipynb #b71bf34c
+# %% ../../nbs/api/text/finder_recipe.ipynb #bead8695
 class Story(NamedTuple):
     "Some facts, and the questions about them."
 
@@ -69,6 +68,8 @@ def stories_of(examples: Sequence[Example], encoder: FinderEncoder) -> list[Stor
     "The examples, by their facts."
     groups: list[list[Example]] = []
     for example, shared in continuations(examples):
+        if not example.facts:
+            raise ValueError(f"The question {example.question!r:.80} has no facts; give it some, or pass facts=.")
         if shared < len(example.facts):
             groups.append([])
         groups[-1].append(example)
@@ -173,8 +174,8 @@ class FinderCourse:
         wanted = Wanted(to(pad_sequence(list(supporting), batch_first=True)), to(first), to(related), self.judging)
         yield ClueBatch(to(clues), to(mask)), wanted
 
-# %% ../../nbs/api/text/finder_recipe.ipynb #597a8382
-FINDER = Settings("finder", hops=6, width=48, optimiser="adam", rate=0.02, decay=0.15, batch_size=32, epochs=5)
+# %% ../../nbs/api/text/finder_recipe.ipynb #16719af4
+FINDER = Settings("finder", hops=6, width=48, optimiser="adam", rate=0.02, decay=0.25, batch_size=32, epochs=4)
 DROPOUT = 0.15  # of a clue; with a few hundred questions, the rule would otherwise learn them by heart
 CHECKS = 4
 
