@@ -5,6 +5,7 @@ HotpotQA (Yang et al. 2018, CC BY-SA 4.0) is read from $MEMNET_DATA/hotpotqa: tr
 
 The notes and their questions were written and labelled by a language model. NAME.txt has the questions about the folder
 NAME, one on each line. Behind a question stands a fragment of each supporting sentence; an off-topic one has none.
+A question that begins with ~ was reworded to avoid the words of its answer.
 """
 
 import json
@@ -33,12 +34,13 @@ def hotpot(part: str) -> list[Example]:
 
 
 def notes(part: str) -> list[Example]:
-    """The questions in notes/train or notes/test."""
+    """The questions in notes/train or notes/test. The task of each is its kind."""
     examples = []
     for file in sorted((NOTES / part).glob("*.txt")):
         facts = read_facts(file.with_suffix(""))
         for line in file.read_text(encoding="utf-8").splitlines():
             question, *fragments = line.split(" | ")
             found = [[i for i, fact in enumerate(facts) if fragment in fact] for fragment in fragments]
-            examples.append(Example(facts, question, supporting=[only for [only] in found], task=file.stem))
+            kind = "reworded" if line.startswith("~") else ["off-topic", "one sentence", "two sentences"][len(found)]
+            examples.append(Example(facts, question.lstrip("~"), supporting=[only for [only] in found], task=kind))
     return examples

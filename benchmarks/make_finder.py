@@ -24,7 +24,8 @@ VECTORS = {"words": None, "vectors": "sentence-transformers/all-MiniLM-L6-v2"}
 
 
 def make(vectors: str | None) -> Model:
-    examples = hotpot("train") + [example for example in notes("train") if example.supporting]
+    unusable = ["off-topic"] if vectors else ["off-topic", "reworded"]  # training makes its own off-topic questions
+    examples = hotpot("train") + [example for example in notes("train") if example.task not in unusable]
     kept, held = split_by_story(examples, 0.25)
     checked = train(kept, held, preset="finder", vectors=vectors)
     with seeded(0, CPU), progress_bar(unit="step") as bar:

@@ -52,6 +52,11 @@ def test_demo_runs_when_installed(source, clone, tmp_path):
     assert result["answer"] == "garden" and result["accuracy"] > 0.95
     assert 'type="range"' in (tmp_path / result["page"]).read_text("utf-8")
 
+    (tmp_path / "notes.md").write_text("# Leeds\nThe rent is high. Dana signed the lease.")
+    found = json.loads(run(target / "bin" / "memnet", "find", "notes.md", "Who signed the lease?", "--json", **where))
+    assert found["chain"] == [{"text": "Dana signed the lease.", "file": "notes.md", "heading": "Leeds"}]
+    assert "HotpotQA" in (target / "memnet_nb/text/rules/NOTICE").read_text("utf-8")
+
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 def test_make_refuses_an_old_python_and_leaves_nothing(tmp_path):

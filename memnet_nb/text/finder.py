@@ -126,9 +126,9 @@ class FinderHop(Hop):
     def finished(self, state: Context) -> bool:
         return state.enough is not None and len(state.read) >= RANKED
 
-# %% ../../nbs/api/text/finder.ipynb #9458327d
+# %% ../../nbs/api/text/finder.ipynb #f6271efd
 JUDGE_WIDTH = 12
-BEARS = 0.25  # the least chance that counts; training has more off-topic questions than people ask
+BEARS = 0.2  # the least chance that counts; training has more off-topic questions than people ask
 
 
 class Evidence(AnswerHead):
@@ -173,7 +173,7 @@ def as_finding(library: Library, steps: Steps, bearing: float) -> Finding:
     hops = partial(hops_of, attention[: len(chain) + (not signs)], len(library.facts), bearing)
     return Finding(ranking, len(chain), signs, lambda place: links, hops)
 
-# %% ../../nbs/api/text/finder.ipynb #1cb2a522
+# %% ../../nbs/api/text/finder.ipynb #01ae41b6
 @dataclass(frozen=True)
 class Background:
     "What the finder knows of words before it has read any notes."
@@ -194,7 +194,7 @@ class Wanted(NamedTuple):
     supporting: Tensor  # [hops, facts]: true for the supporting facts that are still unread
     first: Tensor  # [hops]: whether nothing has been read yet
     related: Tensor  # [hops]: false for a question that is about other facts
-    judging: bool  # whether training has such questions at all
+    judging: bool  # whether that judgement is trained
 
 # %% ../../nbs/api/text/finder.ipynb #c63f5a36
 def hop_loss(scores: Tensor, mask: Tensor, supporting: Tensor) -> Tensor:
@@ -203,7 +203,7 @@ def hop_loss(scores: Tensor, mask: Tensor, supporting: Tensor) -> Tensor:
     missed = (F.softplus(others[:, None] - scores) * supporting).sum(-1) / supporting.sum(-1).clamp(min=1)
     return torch.where(supporting.any(-1), missed, others)
 
-# %% ../../nbs/api/text/finder.ipynb #c277817d
+# %% ../../nbs/api/text/finder.ipynb #6fe2f9d1
 class FinderNetwork(Lookup):
     "The `finder` preset."
 
@@ -219,8 +219,10 @@ class FinderNetwork(Lookup):
         self.background: Background = spec.learned
 
     def objective(self, batch: ClueBatch, targets: Wanted, **costs: Any) -> Objective:  # type: ignore[override]
-        losses = hop_loss(self.memory.hops[0].score(*batch), batch.mask, targets.supporting) * targets.related
-        judged = F.binary_cross_entropy_with_logits(self.head(*batch), targets.related.float(), reduction="none")
+        scores = self.memory.hops[0].score(*batch)
+        losses = hop_loss(scores, batch.mask, targets.supporting) * targets.related
+        bearing = self.head(*batch)
+        judged = F.binary_cross_entropy_with_logits(bearing, targets.related.float(), reduction="none")
         losses = losses + judged * targets.first * targets.judging
         return Objective(losses.mean(), losses[None])
 
