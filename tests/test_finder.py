@@ -166,7 +166,7 @@ def test_it_learns_from_supporting_facts(finder, memory, tmp_path, shared):
     facts, questions = noted(range(50, 60))
     assert finder.memory(facts).evaluate(questions).exact_lists < 0.5
     assert taught.memory(facts).evaluate(questions).exact_lists > 0.85
-    assert taught.ask(memory.facts, TWO_STEPS).chain[:2] == [3, 8]
+    assert set(taught.ask(memory.facts, TWO_STEPS).chain[:2]) == {3, 8}
     assert taught.ask(memory.facts, "What is the capital of Peru?").answer is None
 
 

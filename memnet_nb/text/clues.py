@@ -8,14 +8,14 @@ __all__ = ['UNLIKE', 'ALIKE', 'VARIANT', 'SAMPLE', 'LONGEST_QUESTION', 'FEW_PASS
            'shortlist', 'View', 'cover_clues', 'findable', 'question_clues', 'lead_clues', 'naming', 'link_clues',
            'sentence_clues', 'vector_clues', 'Clues', 'compare']
 
-# %% ../../nbs/api/text/clues.ipynb #388553cd
+# %% ../../nbs/api/text/clues.ipynb #07bb7e0b
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
 
-from .library import Library, Words, capitalised, ranges, word_weights, words_of
+from .library import EVERYDAY, Library, Words, capitalised, ranges, word_weights, words_of
 
 # %% ../../nbs/api/text/clues.ipynb #650107ae
 UNLIKE, ALIKE = 0.25, 0.6  # cosines of two spellings: no match below the first, and the best at the second
@@ -45,7 +45,7 @@ def nearness(vectors: Tensor, vector: Tensor) -> np.ndarray:
     median = sample[(len(sample) - 1) // 2] if len(sample) > 1 else 0
     return (cosines - median) / max(1 - median, 1e-3)
 
-# %% ../../nbs/api/text/clues.ipynb #70afe3b1
+# %% ../../nbs/api/text/clues.ipynb #be259c61
 LONGEST_QUESTION = 64  # distinct words; of a longer one, the rarest are kept
 
 
@@ -62,7 +62,7 @@ class Question:
         kept = np.sort(np.argsort(-weights, kind="stable")[:LONGEST_QUESTION])
         capitals = capitalised([text])
         self.weights = weights[kept]  # [words]
-        self.familiar = any(library.common.get(word, 1) < 0.5 for word in words)  # as in the language of training
+        self.familiar = any(library.common.get(word, 1) < EVERYDAY for word in words)  # as in the language of training
         self.proper = library.proper[numbers[kept]] | [words[i] in capitals for i in kept]  # [words]
         self.found, self.match = matches(library, [words[i] for i in kept])
         self.known = self.match.max(0)  # [words]: how well the library has each at all

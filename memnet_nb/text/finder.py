@@ -126,9 +126,9 @@ class FinderHop(Hop):
     def finished(self, state: Context) -> bool:
         return state.enough is not None and len(state.read) >= RANKED
 
-# %% ../../nbs/api/text/finder.ipynb #f6271efd
+# %% ../../nbs/api/text/finder.ipynb #9458327d
 JUDGE_WIDTH = 12
-BEARS = 0.2  # the least chance that counts; training has more off-topic questions than people ask
+BEARS = 0.25  # the least chance that counts; training has more off-topic questions than people ask
 
 
 class Evidence(AnswerHead):

@@ -7,7 +7,7 @@ __all__ = ['RARE', 'UNSEEN_TEXTS', 'POOL', 'REWORDED', 'REPLACED', 'BLUR', 'SLIP
            'DROPOUT', 'CHECKS', 'common_words', 'Story', 'Case', 'stories_of', 'cases_about', 'cases_beside',
            'make_cases', 'reworded', 'readings', 'lesson', 'FinderCourse', 'fitting', 'FinderRecipe']
 
-# %% ../../nbs/api/text/finder_recipe.ipynb #31e3a8bb
+# %% ../../nbs/api/text/finder_recipe.ipynb #5266cf4a
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,9 +32,9 @@ from ..data.examples import Example, continuations
 from ..data.vocabulary import Vocabulary
 from .clues import Context, Question, after_reading, compare
 from .finder import CLUES, Background, ClueBatch, FinderEncoder, FinderNetwork, Wanted
-from .library import Library, words_of
+from .library import EVERYDAY, Library, words_of
 
-# %% ../../nbs/api/text/finder_recipe.ipynb #3dda9fa0
+# %% ../../nbs/api/text/finder_recipe.ipynb #1a3ca9cd
 RARE = 0.01
 UNSEEN_TEXTS = 200  # so that a handful of examples makes no word common
 
@@ -46,7 +46,7 @@ def common_words(examples: Sequence[Example]) -> dict[str, float]:
     for texts in [{example.question for example in examples}, set(chain.from_iterable(told))]:
         for word, holding in Counter(word for text in texts for word in set(words_of(text))).items():
             if (share := (holding - 1) / (len(texts) + UNSEEN_TEXTS)) > RARE:
-                common[word] = min(common.get(word, 1), round(math.log(share) / math.log(RARE), 2))
+                common[word] = min(common.get(word, 1), round((math.log(share) / math.log(RARE)) ** 2, 3))
     return dict(sorted(common.items()))
 
 # %% ../../nbs/api/text/finder_recipe.ipynb #bead8695
@@ -120,7 +120,7 @@ def make_cases(stories: Sequence[Story], common: Mapping[str, float]) -> Iterato
                 yield from cases_about(library, story, sum(len(each.facts) for each in pool[:place]))
                 yield from cases_beside(library, stories[(first + place - POOL) % len(stories)])
 
-# %% ../../nbs/api/text/finder_recipe.ipynb #75a4a5d9
+# %% ../../nbs/api/text/finder_recipe.ipynb #48884264
 REWORDED = 0.3  # of the cases
 REPLACED = 0.8  # of the words
 BLUR = 1.0  # the length of the noise; it takes a cosine of 0.6 to the 0.4 of a good rewording
@@ -129,7 +129,7 @@ BLUR = 1.0  # the length of the noise; it takes a cosine of 0.6 to the 0.4 of a 
 def reworded(case: Case, rng: np.random.Generator) -> Case:
     "The case, with little but its vector to go on."
     words = words_of(case.question)
-    kept = [case.library.common.get(word, 1) < 0.6 or rng.random() > REPLACED for word in words]
+    kept = [case.library.common.get(word, 1) < EVERYDAY or rng.random() > REPLACED for word in words]
     question = " ".join(word if keep else f"unheard{i}" for i, (word, keep) in enumerate(zip(words, kept)))
     noise = normalize(beside(case.vector, rng.normal(size=len(case.vector))), dim=0)
     return case._replace(question=question, vector=normalize(case.vector + BLUR * noise, dim=0))
