@@ -27,7 +27,7 @@ def kernel(scores: Tensor) -> Tensor:
     "How alike two texts are, from their reduce-dot."
     return (SHARPNESS * scores).expm1() / math.expm1(SHARPNESS) + RIDGE * (scores > SAME)
 
-# %% ../../nbs/api/text/faq_hop.ipynb #07ea83c6
+# %% ../../nbs/api/text/faq_hop.ipynb #09cbe8ef
 NEAREST = 96  # keys; a solve over all of them gains under a point, and its cost is cubic
 JITTER = 1e-3  # keeps the solve stable where a question is stored twice
 
@@ -52,7 +52,7 @@ class RidgeHop(Hop):
         between = kernel(torch.stack([keys.reduce_dot(keys) for keys in map(state.keys.take, nearest.cpu().numpy())]))
         between.diagonal(dim1=1, dim2=2).fill_(1 + RIDGE + JITTER)
         weights = torch.linalg.solve(between, kernel(near))
-        return torch.zeros_like(scores).scatter_(1, nearest, torch.nn.functional.normalize(weights.relu(), p=1))
+        return torch.zeros_like(scores).scatter_(1, nearest, weights)
 
     def update(self, state: FaqState, read: Tensor) -> FaqState:
         return state._replace(context=read)
@@ -68,8 +68,8 @@ class Answers(NamedTuple):
         read = attention.new_zeros(len(attention), self.width)
         return read.index_add_(1, beside(attention, self.labels), attention)
 
-# %% ../../nbs/api/text/faq_hop.ipynb #69c53966
+# %% ../../nbs/api/text/faq_hop.ipynb #f41b12ef
 def support(steps: Steps) -> np.ndarray:
-    "`[questions, answers]`, from 0 to 1."
-    nearness = (steps.attention[0] * kernel(steps.scores[0])).sum(1, keepdim=True).relu() / (1 + RIDGE)
-    return (steps.reads[0] * nearness**2).cpu().numpy()
+    "`[questions, answers]`; 1 for a stored question's own answer."
+    explained = (steps.attention[0] * kernel(steps.scores[0])).sum(1, keepdim=True) / (1 + RIDGE)
+    return (torch.nn.functional.normalize(steps.reads[0].relu(), p=1) * explained.relu()).cpu().numpy()

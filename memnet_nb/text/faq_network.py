@@ -47,14 +47,15 @@ class FaqAnswers(AnswerHead):
     def options(self, candidates: Sequence[str] | None) -> Allowed:
         return Allowed([], np.zeros(0, np.int64), None if candidates is None else set(map(answer_key, candidates)))
 
-# %% ../../nbs/api/text/faq_network.ipynb #668afab2
+# %% ../../nbs/api/text/faq_network.ipynb #cfe4089b
 SHOWN = 3  # entries in a chain
 
 
 def hops_of(scores: np.ndarray, attention: np.ndarray, owners: np.ndarray, entries: int) -> Hops:
     "One question's scores and attention, by entry."
-    by_entry = np.bincount(1 + owners, attention, 1 + entries)[1:]
-    return Hops(np.where(owners[:entries] < 0, np.nan, scores[:entries])[None], by_entry[None].clip(max=1))
+    by_entry = np.bincount(1 + owners, attention.clip(min=0), 1 + entries)[1:]
+    by_entry = by_entry / (by_entry.sum() or 1)
+    return Hops(np.where(owners[:entries] < 0, np.nan, scores[:entries])[None], by_entry[None])
 
 
 def chain_of(hops: Any, index: FaqIndex, labels: Sequence[int], place: int) -> list[Link]:
