@@ -2,11 +2,14 @@
 
     python benchmarks/chains.py [PART ...]
 
-MEMNET_DATA must hold `metaqa/` (kb.txt, and qa_dev.txt and qa_test.txt in 1-hop/, 2-hop/ and 3-hop/) and `stepgame/`
-(clean/qa1_train.json to qa5_train.json, and noise/qa1_valid.json to qa10_valid.json). Every model is trained with the
-default settings. Times are processor seconds on one thread.
+MEMNET_DATA must hold `metaqa/` (kb.txt, and qa_dev.txt and qa_test.txt in 1-hop/, 2-hop/ and 3-hop/), `stepgame/`
+(clean/qa1_train.json to qa5_train.json, and noise/qa1_valid.json to qa10_valid.json) and `clutrr/` (train.csv and
+test.csv), which also needs the `vectors` extra. Every model is trained with the default settings. Times are processor
+seconds on one thread.
 """
 
+import ast
+import csv
 import json
 import os
 import random
@@ -15,13 +18,15 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from common import in_fresh_process, main, peak_megabytes
+from shifts import chains as reporting_lines
 
 from memnet_nb import Example, Memory, Model, load, make_family, make_league, read_facts, train
 from memnet_nb.data.structured import split_fact, write_triple
@@ -29,13 +34,14 @@ from memnet_nb.data.text import fold
 
 DEPTHS = (1, 2, 3)
 SEEDS = range(5)
+VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 Row = dict[str, Any]
 Question = tuple[str, list[str]]
 
 
 def data_file(name: str) -> Path:
     if "MEMNET_DATA" not in os.environ:
-        sys.exit("Set MEMNET_DATA to the folder that holds metaqa/ and stepgame/.")
+        sys.exit("Set MEMNET_DATA to the folder that holds metaqa/, stepgame/ and clutrr/.")
     return Path(os.environ["MEMNET_DATA"], name)
 
 
@@ -131,12 +137,71 @@ def chains_stepgame() -> list[Row]:
     return rows
 
 
+# CLUTRR
+
+
+def kin_stories(name: str) -> list[Example]:
+    """Without the brackets that mark the names. The task is the number of steps."""
+    with data_file(f"clutrr/{name}.csv").open(encoding="utf-8", newline="") as file:
+        return [
+            Example(
+                re.sub(r"[][]", "", row["story"]),
+                "How is {1} related to {0}?".format(*ast.literal_eval(row["query"])),
+                row["target_text"],
+                task=row["task_name"].split(".")[1],
+            )
+            for row in csv.DictReader(file)
+        ]
+
+
+def chains_clutrr() -> list[Row]:
+    """Trained on stories of 2 or 3 steps, and tested on 2 to 10: first all together, then by their steps."""
+    test = kin_stories("test")
+    tasks = np.array([int(str(example.task)) for example in test])
+    rows = []
+    for vectors in (VECTORS, None):
+        learn = partial(train, kin_stories("train"), preset="chains", vectors=vectors, progress=False)
+        model, seconds = timed(learn)
+        report = model.evaluate(test)
+        refused = np.array([answer is None for answer in report.predictions.answers])
+        shares = {"accuracy": report.correct, "refused": refused, "forced": model.evaluate(test, abstain=False).correct}
+        for steps in ("all", *np.unique(tasks).tolist()):
+            chosen = (tasks == steps) if steps != "all" else tasks > 0
+            scores = {name: each[chosen].mean() for name, each in shares.items()}
+            rows.append(
+                {
+                    "vectors": vectors,
+                    "steps": steps,
+                    "questions": int(chosen.sum()),
+                    **scores,
+                    "training_seconds": seconds,
+                }
+            )
+    return rows
+
+
 # Generated data
+
+
+def as_text(rows: Sequence[str]) -> list[str]:
+    """The league's table as sentences."""
+    wordings = [
+        "{name} plays for {club}.",
+        "{name} is a {position}.",
+        "{coach} trains {name}.",
+        "{name} was born in {born}.",
+    ]
+    return [wording.format(**split_fact(row)) for row in rows for wording in wordings]
 
 
 @cache
 def generated(kind: str, seed: int) -> tuple[Any, Model]:
-    data = {"family": make_family, "league": make_league}[kind](seed=seed)
+    data = make_family(seed=seed) if kind == "family" else make_league(seed=seed)
+    if kind == "league as text":
+        facts = as_text(data.facts)
+        return replace(data, facts=facts), train(
+            [replace(e, facts=()) for e in data.train], facts=facts, progress=False
+        )
     return data, train(data, seed=seed, progress=False)
 
 
@@ -208,27 +273,63 @@ def shifts(kind: str) -> dict[str, tuple[list[str], list[tuple[str, str | None]]
         "another question": (facts, [(text.format(name), None) for text in others for name in people[:40]]),
     }
     if kind == "family":
-        deeper = make_family(n=1, depths=(4, 5)).test
-        found["nested more deeply"] = facts, [(example.question, example.answer) for example in deeper]
+        for depth in (4, 5, 7):
+            deeper = make_family(n=1, depths=(depth,)).test
+            found[f"nested {depth} deep"] = facts, [(example.question, example.answer) for example in deeper]
         found["fathers left out"] = (
             [fact for fact in facts if " | father | " not in fact],
             [(text, None) for text, _ in pairs if "father" in text],
         )
+    if kind == "league as text":
+        found |= {shift: (changed, pairs) for shift, changed in text_shifts(facts, people).items()}
+        found["clubs left out"] = (
+            [fact for fact in facts if " plays for " not in fact],
+            [(text, None) for text, _ in pairs if "club" in text or "Who plays" in text],
+        )
     return found
 
 
+def text_shifts(facts: Sequence[str], people: Sequence[str]) -> dict[str, list[str]]:
+    """The shifts of honesty.py that change sentences. None of them changes an answer."""
+    rng = random.Random(0)
+
+    def changed(old: str, new: str, share: float) -> list[str]:
+        return [fact.replace(old, new) if rng.random() < share else fact for fact in facts]
+
+    return {
+        "asides": [*facts, *(f"{name} had lunch with {rng.choice(people)}." for name in people)],
+        "new verbs in half of the facts": changed(" plays for ", " signed with ", 0.5),
+        "new verbs in all facts": changed(" plays for ", " signed with ", 1),
+        "added words": changed(" plays for ", " still plays for ", 0.5),
+        "denials": [*facts, *(f"{name} was not born in 1989." for name in people)],
+    }
+
+
+def outcome(answers: Sequence[str | None], guesses: Sequence[str | None], expected: Sequence[str | None]) -> Row:
+    """The shares of right answers, refusals and wrong answers, and that of right guesses."""
+    right, forced = (
+        np.mean([one in (wanted or "").split(",") for one, wanted in zip(given, expected)])
+        for given in (answers, guesses)
+    )
+    refused = np.mean([one is None for one in answers])
+    shares = {"right": right, "refused": refused, "wrong": max(0, round(1 - right - refused, 6)), "forced": forced}
+    return {"answerable": expected[0] is not None, "questions": len(expected), **shares}
+
+
 def chains_honesty() -> list[Row]:
-    """For each shift, the shares of right answers, refusals and wrong answers."""
+    """The kinds of shift that honesty.py has. Its bAbI tasks ask for the newest fact, and this family ignores order."""
     rows = []
-    for kind in ("family", "league"):
+    for kind in ("family", "league", "league as text"):
         for shift, (facts, pairs) in shifts(kind).items():
-            answers = generated(kind, 0)[1].memory(facts).predict([question for question, _ in pairs])
-            right = np.mean([given in (expected or "").split(",") for given, (_, expected) in zip(answers, pairs)])
-            refused = np.mean([given is None for given in answers])
-            shares = {"right": right, "refused": refused, "wrong": max(0, round(1 - right - refused, 6))}
-            rows.append(
-                {"data": kind, "shift": shift, "answerable": pairs[0][1] is not None, "questions": len(pairs), **shares}
-            )
+            questions, expected = zip(*pairs)
+            memory = generated(kind, 0)[1].memory(facts)
+            found = outcome(memory.predict(questions), memory.predict(questions, abstain=False), expected)
+            rows.append({"data": kind, "shift": shift, **found})
+    model = train(reporting_lines([1, 2, 3], 1500, seed=0), preset="chains", progress=False)
+    for length in (3, 4, 5):
+        test = reporting_lines([length], 500, seed=1)
+        found = outcome(model.predict(test), model.predict(test, abstain=False), [example.answer for example in test])
+        rows.append({"data": "reporting lines", "shift": f"a chain of {length}", **found})
     return rows
 
 
@@ -296,4 +397,5 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--speed"]:
         print(json.dumps(answering_speed(sys.argv[2], int(sys.argv[3]))))
     else:
-        main(chains_metaqa, chains_few, chains_stepgame, chains_family, chains_table, chains_honesty, chains_speed)
+        small = chains_family, chains_table, chains_honesty
+        main(chains_metaqa, chains_few, chains_stepgame, chains_clutrr, *small, chains_speed)

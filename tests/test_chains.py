@@ -4,6 +4,7 @@ import json
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -154,12 +155,53 @@ def test_stories_get_a_second_opinion_that_follows_longer_chains(monkeypatch):
     stories = [ladder(rng, rng.randint(1, 4)) for _ in range(300)]
     choose = training.choose_settings
     effort = {"slots": {"epochs": 1, "restarts": 1}, "chains": {"epochs": 2, "width": 24}}
-    monkeypatch.setattr(training, "choose_settings", lambda preset, *rest: choose(preset, *rest[:2], effort[preset]))
+    for module in (training, import_module("memnet_nb.training.train")):
+        monkeypatch.setattr(module, "choose_settings", lambda preset, *rest: choose(preset, *rest[:2], effort[preset]))
     model = train(stories, progress=False)
     report = model.evaluate([ladder(rng, 8) for _ in range(50)])
     assert model.preset == "chains" and report.accuracy > 0.85
     assert ((report.predictions.attended >= 0).sum(1) == 8).all()
     assert model.ask("B is above C. D is above E.", "Where is B compared with E?").answer is None
+
+
+def chatter(rng):
+    """Who is the elder of two people, in sentences of which few are worded alike."""
+    one, other = rng.sample(["Ana", "Bo", "Cleo", "Dara", "Eli", "Femi", "Gil", "Hana"], 2)
+    words = "sang danced cooked swam read slept worked hiked painted rowed".split()  # noqa: SIM905
+    aside = " and ".join(rng.sample(words, 4))
+    age = rng.choice(["older", "younger"])
+    facts = [f"{one} {aside} with a friend who is {age}.", f"Her name is {other}."]
+    return Example(facts, f"How does {other} compare with {one}?", {"older": "senior", "younger": "junior"}[age])
+
+
+def test_prose_with_pronouns_and_new_names():
+    rng = random.Random(0)
+    model = train([chatter(rng) for _ in range(200)], preset="chains", **QUICK | {"epochs": 1, "batch_size": 2})
+    facts = ["Zoë Abara kayaked with a friend who is older.", "Her name is Quin.", "Luz slept."]
+    trace = model.ask(facts, "How does Quin compare with Zoë Abara?")
+    assert (trace.answer, trace.chain) == ("senior", [0, 1])
+    assert model.ask(facts, trace.question, off=[0]).answer is None
+    assert model.ask(facts, "How does Luz compare with Quin?").answer is None
+    facts += ["Quin swam with a friend who is older.", "Her name is Tal."]
+    assert "longer than those in training" in model.ask(facts, "How does Tal compare with Zoë Abara?").reason
+
+
+def test_synonyms_are_taken_only_where_validation_had_some(minilm, tmp_path):
+    facts = [f"Kid {i} | {kin} | {kin.title()} {i}" for i in range(20) for kin in ("father", "mother")]
+
+    def asking(word, kin, numbers):
+        return [Example([], f"Who is the {word} of Kid {i}?", f"{kin} {i}") for i in numbers]
+
+    known = asking("father", "Father", range(5)) + asking("mother", "Mother", range(5))
+    options = QUICK | {"epochs": 1, "facts": facts, "vectors": minilm}
+    unproven = train(known, asking("father", "Father", range(5, 10)), **options).memory(facts)
+    assert "“dad” as “father”" in unproven.ask("Who is the dad of Kid 19?").reason
+    assert unproven.ask("Who is the dad of Kid 19?", abstain=False).answer == "Father 19"
+    assert "unlike those" in unproven.model.ask(["Bo | dad | Cy"], "Who is the father of Bo?").reason
+    train(known, asking("mom", "Mother", range(5, 10)), **options).save(tmp_path / "model")
+    proven = load(tmp_path / "model").memory(facts)
+    questions = [f"Who is the {word} of Kid 19?" for word in ("dad", "uncle", "grandfather", "stepmother", "coach")]
+    assert proven.predict(questions) == ["Father 19", None, None, None, None]
 
 
 def test_shared_sentences_and_an_own_hop():
@@ -186,7 +228,7 @@ WIDE = write_row({f"column {i}": "x" for i in range(65)})
     [
         (DATA, {"hop": lambda width: Hop()}, "subclass of memnet_nb.chains.hop.ChainHop"),
         (DATA, {"supervised": True}, "no setting 'supervised'"),
-        (DATA, {"preset": "slots"}, "for shared facts use 'chains'"),
+        (DATA, {"preset": "slots"}, "shared facts; use 'chains'"),
         (DATA, {"facts": ["a | is | b"]}, "has facts of its own"),
         (DATA.train, {"facts": []}, "holds no facts"),
         ([Example([], "Who is x?", "x")], {"facts": [WIDE]}, "65 columns; the limit is 64"),

@@ -154,7 +154,7 @@ def label_answers(
         found[owner] = sorted(answers, key=lambda answer: -answer.weight)
     return found
 
-# %% ../../nbs/api/chains/answers.ipynb #85bae6ad
+# %% ../../nbs/api/chains/answers.ipynb #08aeb556
 @dataclass
 class Allowed(Options):
     "The answers that may be given."
@@ -178,13 +178,17 @@ class ChainAnswers(AnswerHead):
         first = steps.states[0]
         like = first.context
         hop, walker = np.nonzero(np.arange(targets.signs.shape[1])[:, None] <= targets.lengths)
-        signs = beside(like, targets.signs[walker, hop])
-        each = (F.logsigmoid(signs.sign() * (torch.cat(steps.scores) - SHUT)) * signs.abs()).sum(1)
+        signs = targets.signs[walker, hop].ravel()
+        told = np.flatnonzero(signs != 0)  # along a link, that is one gate among thousands
+        sign = beside(like, signs[told])
+        gates = torch.cat(steps.scores).flatten().index_select(0, beside(like, told)) - SHUT
+        each = F.logsigmoid(sign.sign() * gates) * sign.abs()
         ends = np.flatnonzero((hop == targets.lengths[walker]) & (targets.label[walker] >= 0))
         scores = self.label(torch.cat(steps.contexts).index_select(0, beside(like, ends)))
         labelled = -F.cross_entropy(scores, beside(like, targets.label[walker[ends]]), reduction="none")
         manner = -F.cross_entropy(first.questions.manner[first.asked], beside(like, targets.manner), reduction="none")
-        return manner.index_add(0, beside(like, np.append(walker, walker[ends])), torch.cat([each, labelled]))
+        owners = np.append(walker[told // targets.signs.shape[2]], walker[ends])
+        return manner.index_add(0, beside(like, owners), torch.cat([each, labelled]))
 
     def path_loss(self, steps: Steps, targets: PathTargets, trust: float) -> Tensor:
         "`[1, explanations]`."

@@ -14,7 +14,7 @@ import numpy as np
 from ..data.sentences import spans
 from ..data.text import fold, tokenize
 
-# %% ../../nbs/api/chains/graph.ipynb #f85034b9
+# %% ../../nbs/api/chains/graph.ipynb #0e11c160
 Wording = tuple[str, ...]  # words, and a gap for each name
 MOST_NAMES = 64  # in one fact; its ways from one name to another grow with the square of this
 
@@ -39,8 +39,9 @@ class Statement(NamedTuple):
 
     wording: Wording
     names: Sequence[str]  # one for each gap, as written; empty for an empty cell
+    before: int = 0  # how many of the facts before it are read along with it
 
-# %% ../../nbs/api/chains/graph.ipynb #5b76f455
+# %% ../../nbs/api/chains/graph.ipynb #8d4a293d
 class Kinds:
     "The roles of some wordings, and the kinds of move between them, numbered in order."
 
@@ -54,6 +55,7 @@ class Kinds:
         self.source, other = spans(self.count)  # the role that each kind leaves
         own = self.place[self.source]
         self.target = self.source - own + other + (other >= own)  # and the role that it reaches
+        self.reverse = self.first[self.target] + own - (own > other)  # the kind that leads back
 
     def __len__(self) -> int:
         return len(self.source)
@@ -96,7 +98,7 @@ class Nodes:
         "The number of a name, if the story has it."
         return self.spelled(story, name_key(name), name)
 
-# %% ../../nbs/api/chains/graph.ipynb #d6710cd5
+# %% ../../nbs/api/chains/graph.ipynb #bf11498b
 class Graph:
     "Statements, and the way from a node to the facts that mention it. The wordings in `first` keep their order."
 
@@ -106,12 +108,15 @@ class Graph:
         numbers = {wording: number for number, wording in enumerate(first)}
         wordings = []
         nodes = []
-        for (wording, names), story in zip(statements, stories):
+        befores = []
+        for (wording, names, before), story in zip(statements, stories):
+            befores.append(before)
             wordings.append(numbers.setdefault(wording, len(numbers)))
             nodes += [self.nodes.add(story, name) for name in names]
             self.spelling += names
         self.kinds = Kinds(list(numbers))
         self.wording = np.array(wordings, np.int64)  # of each fact
+        self.before = np.array(befores, np.int8)  # likewise
         self.node = np.array(nodes, np.int64)  # of each mention
         self.fact, place = spans(self.kinds.sizes[self.wording])
         self.role = self.kinds.first_role[self.wording[self.fact]] + place

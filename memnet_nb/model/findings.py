@@ -27,8 +27,8 @@ def reason_for(finding: Finding, network: Lookup, habits: Habits) -> str:
             return {**network.final, **network.judged}[name].format(clip(word, 80))
     return ""
 
-# %% ../../nbs/api/model/findings.ipynb #4e347a53
-PROVEN = 0.85
+# %% ../../nbs/api/model/findings.ipynb #66d7ce43
+PROVEN = 0.8
 
 
 def finding_habits(network: Lookup, findings: Sequence[Finding], right: Sequence[bool]) -> Habits:
@@ -37,7 +37,7 @@ def finding_habits(network: Lookup, findings: Sequence[Finding], right: Sequence
     open_cases = [(each.signs, good) for each, good in zip(findings, right) if not network.final.keys() & each.signs]
     for name in network.judged:
         cases = [good for signs, good in open_cases if name in signs]
-        habits.usual[name] = {ALL: [""] * ((sum(cases) + 1) / (len(cases) + 2) >= PROVEN)}
+        habits.usual[name] = {ALL: [""] * ((sum(cases) + 1) / (len(cases) + 2) > PROVEN)}
     return habits
 
 # %% ../../nbs/api/model/findings.ipynb #3ace54bb
