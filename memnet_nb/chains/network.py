@@ -6,7 +6,7 @@
 __all__ = ['DEEPER', 'LISTED', 'GATES_AT_ONCE', 'QUESTIONS_AT_ONCE', 'FINAL', 'JUDGED', 'facts_of', 'question_signs', 'likened',
            'links_of', 'as_finding', 'walk_questions', 'find_answers', 'ChainNetwork']
 
-# %% ../../nbs/api/chains/network.ipynb #751f8584
+# %% ../../nbs/api/chains/network.ipynb #72a00f0b
 from collections.abc import Container, Iterator, Sequence
 from functools import cache, partial
 from itertools import pairwise
@@ -21,7 +21,7 @@ from .hop import ChainHop, first_state
 from .linking import MOST_CONDITIONS, Asked, link
 from .loader import PathBatch
 from .meanings import reworded, synonyms
-from .phrasebook import Phrasebook, stem
+from .phrasebook import Phrasebook, checksum, stem
 from .walk import Manner, Roots, start_walk
 from ..core.lookup import Finding, Lookup
 from ..core.memory import MemoryModule
@@ -121,7 +121,7 @@ def walk_questions(
         for start, stop in pairwise(first)
     ]
 
-# %% ../../nbs/api/chains/network.ipynb #f21a2ed0
+# %% ../../nbs/api/chains/network.ipynb #03aa2f2d
 GATES_AT_ONCE = 250_000  # questions times kinds in one block
 QUESTIONS_AT_ONCE = 512
 
@@ -130,7 +130,8 @@ def find_answers(network: "ChainNetwork", corpus: Corpus, keys: Container[Any] |
     "A finding for each question. `keys` are those of the answers that may be given, or `None` for any."
     graph: Graph = corpus.index
     phrasebook: Phrasebook = network.spec.learned
-    new = {i for i, wording in enumerate(graph.kinds.wordings) if wording not in phrasebook.known}
+    once = set(phrasebook.once)
+    new = {i for i, one in enumerate(graph.kinds.wordings) if one not in phrasebook.known and checksum(one) not in once}
     alike = synonyms(graph.kinds.wordings, phrasebook, network.spec.vectors)
     wordings = network.number([reworded(wording, alike) for wording in graph.kinds.wordings])
     kinds = network.encoder.kinds(graph.kinds, wordings, np.arange(len(graph.kinds)))

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['Parser', 'LOOK_BACK', 'ALIKE', 'STEM', 'sentence_statement', 'passages', 'nearest_table', 'stem', 'is_word',
-           'Phrasebook', 'row_titles', 'Reader']
+           'checksum', 'Phrasebook', 'row_titles', 'Reader']
 
-# %% ../../nbs/api/chains/phrasebook.ipynb #dd7a0891
+# %% ../../nbs/api/chains/phrasebook.ipynb #e81cc748
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
@@ -63,7 +64,7 @@ def nearest_table(titles: Sequence[str], tables: Sequence[Sequence[str]]) -> Seq
     table = max(tables, key=lambda table: len(own.intersection(table)) / len(own.union(table)), default=())
     return table if len(own.intersection(table)) > max(1, ALIKE * len(own)) else titles
 
-# %% ../../nbs/api/chains/phrasebook.ipynb #03afee1f
+# %% ../../nbs/api/chains/phrasebook.ipynb #60ff2c5c
 STEM = 4  # letters; enough to tell most words apart, and few enough to drop an ending
 
 
@@ -76,7 +77,12 @@ def is_word(token: str) -> bool:
     "Whether a token is neither a gap nor a stem."
     return not token.startswith("<") and not token.endswith("…")
 
-# %% ../../nbs/api/chains/phrasebook.ipynb #21d39080
+
+def checksum(wording: Wording) -> int:
+    "Enough to know a wording again, and too little to read it from."
+    return zlib.crc32(ascii(wording).encode())
+
+# %% ../../nbs/api/chains/phrasebook.ipynb #d45e445a
 @dataclass(frozen=True)
 class Phrasebook:
     "The wordings of the training data."
@@ -91,6 +97,7 @@ class Phrasebook:
     moves: Mapping[str, float] = field(default_factory=dict)  # about how many moves each word of a question asks for
     deepest: float = 0.0  # the most that the words of a training question add up to
     prose: bool = False  # whether the training stories were freely worded
+    once: Sequence[int] = ()  # in prose: checksums of the wordings that stood only once
     farthest: int = 0  # the most moves that a good many training links had
 
     @classmethod

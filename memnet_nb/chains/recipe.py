@@ -6,7 +6,7 @@
 __all__ = ['REHEARSED', 'USUAL', 'UNEXPLAINED', 'WARM_UP', 'DROPOUT', 'CHECKS', 'CHAINS', 'learn_facts', 'learn_questions',
            'check_explained', 'study', 'fitting', 'epochs_for', 'ChainRecipe']
 
-# %% ../../nbs/api/chains/recipe.ipynb #ca769b8f
+# %% ../../nbs/api/chains/recipe.ipynb #dfb9b13a
 import math
 import warnings
 from collections import Counter
@@ -26,7 +26,7 @@ from .linking import Asked, Case, link_cases
 from .loader import PathLoader
 from .naming import frame_words
 from .network import ChainNetwork, facts_of
-from .phrasebook import Phrasebook, is_word, row_titles, stem
+from .phrasebook import Phrasebook, checksum, is_word, row_titles, stem
 from ..core.network import Network, Parts, Spec
 from ..core.recipes import Augmentation, Phase, Plan, Profile, Recipe, Step, Unlearnable
 from ..core.settings import COMMON, Settings
@@ -37,7 +37,7 @@ from ..data.structured import split_fact
 from ..data.vocabulary import Vocabulary
 from ..data.wordings import FACT
 
-# %% ../../nbs/api/chains/recipe.ipynb #10b45979
+# %% ../../nbs/api/chains/recipe.ipynb #77dae5fb
 def learn_facts(
     spec: Spec, texts: Sequence[str], stories: Sequence[int], answers: Iterable[str]
 ) -> tuple[Phrasebook, Graph]:
@@ -53,9 +53,12 @@ def learn_facts(
     told = dict.fromkeys((text, each.wording) for text, each in zip(texts, statements) if gap(1) in each.wording)
     counts = Counter(wording for _, wording in told)
     kept = [wording for text, wording in told if distinct[text] or counts[wording] > 1]
-    spread = Counter(word for wording in counts for word in set(wording)) if phrasebook.prose else {}
-    words = sorted(word for word in spread if spread[word] > 1 and is_word(word))
-    phrasebook = phrasebook.including(facts=kept, words=[*words, *map(stem, words)])
+    phrasebook = phrasebook.including(facts=kept)
+    if phrasebook.prose:
+        spread = Counter(word for wording in counts for word in set(wording))
+        words = sorted(word for word in spread if spread[word] > 1 and is_word(word))
+        once = (checksum(wording) for wording in counts if counts[wording] == 1)
+        phrasebook = phrasebook.including(words=[*words, *map(stem, words)], once=once)
     return phrasebook, Graph(statements, stories, phrasebook.facts)
 
 # %% ../../nbs/api/chains/recipe.ipynb #2f4ee060
