@@ -61,6 +61,7 @@ def test_the_chain_is_the_rows_that_were_used(memory):
         (f"Which referees play for {ANA['club']}?", "referees"),
         (f"When was {ANA['club']} born?", "No chain of facts"),
         (f"Who does {ANA['name']} train?", "unlike any"),
+        (f"Who doesn't play for {ANA['club']}?", "“doesn't”"),
         ("Who plays?", "no name"),
         ("Who plays for " + " ".join(row["name"] for row in ROWS[:30]), "unlike any"),
         ("?", "no name"),

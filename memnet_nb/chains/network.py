@@ -37,7 +37,7 @@ def facts_of(corpus: Corpus) -> tuple[list[str], list[int]]:
     stories = starts[starts.searchsorted(np.arange(len(corpus.facts)), "right") - 1]
     return list(map(corpus.sentences.texts.__getitem__, corpus.facts.tolist())), stories.tolist()
 
-# %% ../../nbs/api/chains/network.ipynb #0058e7ef
+# %% ../../nbs/api/chains/network.ipynb #ebd7798d
 DEEPER = 0.5  # moves beyond the deepest training question: nearer to one more than to none
 
 
@@ -47,7 +47,8 @@ def question_signs(wording: Wording, missing: str, phrasebook: Phrasebook) -> di
         return {"missing": missing}
     if wording in phrasebook.known:
         return {}
-    if strange := [word for word in wording if place_of(word) < 0 and stem(word) not in phrasebook.stems]:
+    new = [word for word in wording if place_of(word) < 0 and word not in phrasebook.asking]
+    if strange := [word for word in new if stem(word) not in phrasebook.stems or "'" in word]:
         return {"unheard": " ".join(strange)}
     if gap(0) not in wording:
         return {"nameless": ""}
