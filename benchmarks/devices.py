@@ -33,7 +33,7 @@ def timed(action: Callable[[], Any]) -> tuple[Any, float]:
 def cases() -> Iterator[tuple[str, Dataset, dict[str, Any]]]:
     stories, dialogs, family = make_stories("two-facts"), make_dialogs(100), make_family()
     yield "slots", stories, {}
-    yield "slots, dialogs", dialogs, {}
+    yield "slots, dialogs", dialogs, {"epochs": 30, "restarts": 1}
     yield "slots, vectors", stories, {"vectors": VECTORS}
     yield "basic", stories, {"preset": "basic", "epochs": 30}
     yield "gated", stories, {"preset": "gated", "epochs": 30, "restarts": 2}
@@ -44,8 +44,9 @@ def cases() -> Iterator[tuple[str, Dataset, dict[str, Any]]]:
     turns = [[Example((), turn.question, turn.answer) for turn in part] for part in (dialogs.train, dialogs.test)]
     yield "faq", Dataset(turns[0], [], turns[1]), {}
     yield "faq, vectors", Dataset(turns[0], [], turns[1]), {"vectors": VECTORS}
-    yield "finder", stories, {"start": load_finder()}
-    yield "finder, vectors", stories, {"start": load_finder(VECTORS)}
+    few = make_stories("two-facts", n=100)
+    yield "finder", few, {"start": load_finder()}
+    yield "finder, vectors", few, {"start": load_finder(VECTORS)}
 
 
 def device_families() -> Rows:

@@ -7,11 +7,12 @@ __all__ = ['WORDS_AT_ONCE', 'Parts', 'Spec', 'Part', 'Inputs', 'Encoded', 'Encod
            'Ranking', 'AnswerHead', 'best', 'say', 'Objective', 'Network', 'supporting_cost', 'as_device',
            'full_precision']
 
-# %% ../../nbs/api/core/network.ipynb #feeb9fa7
+# %% ../../nbs/api/core/network.ipynb #3bebef05
 from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +82,7 @@ class Encoded(NamedTuple):
         _, words = table.locate(numbers)
         return Encoded(self.sentences[beside(self.words, numbers)], self.words[beside(self.words, words)])
 
-# %% ../../nbs/api/core/network.ipynb #3253b736
+# %% ../../nbs/api/core/network.ipynb #54598bcf
 WORDS_AT_ONCE = 4096  # a larger block no longer fits the processor's cache
 
 
@@ -97,7 +98,8 @@ class Encoder(Part):
 
     def encode(self, words: Words) -> Encoded:
         "What is worth keeping of these sentences."
-        return Encoded(torch.zeros(len(words.lengths), 0), torch.zeros(len(words.meaning), 0))
+        weights = next(chain(self.parameters(), self.buffers()), torch.zeros(0))  # for its device
+        return Encoded(weights.new_zeros(len(words.lengths), 0), weights.new_zeros(len(words.meaning), 0))
 
     def encode_rows(self, table: Table, numbers: np.ndarray) -> Encoded:
         "The same for some sentences of a table."

@@ -35,7 +35,7 @@ def checked(name: str, kind: Any, value: Any) -> Any:
         raise ValueError(f"{name} is {value:,}; the limit is {LIMITS[name]:,}.")
     return kind(value) if kind in (int, float) else value
 
-# %% ../../nbs/api/core/settings.ipynb #06d9e4ea
+# %% ../../nbs/api/core/settings.ipynb #a6daa642
 @dataclass(frozen=True)
 class Settings:
     "How a network is built and trained."
@@ -61,9 +61,7 @@ class Settings:
     rate: float = 0.01  # the learning rate
     decay: float = 0.0  # weight decay, for each unit of the rate
     batch_size: int = 32  # questions in one step
-    epochs: int = (
-        100  # the most passes over the examples that one restart gets; for `chains`, a pass is 100 to 160 steps
-    )
+    epochs: int = 100  # the most passes over the examples in one restart; for `chains`, a pass is 100 to 160 steps
     restarts: int = 1  # the most networks that are trained, each from other random weights
     supervised: bool = False  # whether the hops are also taught to read the examples' supporting facts
     linear_start: bool = False  # whether the first sixth of the epochs has no softmax

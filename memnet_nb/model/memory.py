@@ -118,14 +118,15 @@ class Store:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
-# %% ../../nbs/api/model/memory.ipynb #41846dff
+# %% ../../nbs/api/model/memory.ipynb #b530db86
 def caught_up(model: Answerer, old: Snapshot | None, waiting: Sequence[Example]) -> Snapshot:
     "`old`, followed by the facts that are waiting, and on the model's device."
     encoder = model.network.encoder
     if old is None:
         table = Sentences.empty(model.spec.vocabulary, model.network.numbered)
         old = Snapshot((), (), table, np.zeros(1, np.int64), encoder.extend(None, table))
-    old = replace(old, cache=Encoded(*(part.to(model.network.device) for part in old.cache)))
+    if old.cache.sentences.device != model.network.device:  # the model has moved
+        old = replace(old, cache=Encoded(*(part.to(model.network.device) for part in old.cache)), index=None)
     if not waiting:
         return old
     facts = tuple(fact for told in waiting for fact in told.facts)
@@ -181,7 +182,7 @@ def as_questions(items: Any, now: Snapshot) -> list[Example]:
             examples.append(Example(facts, given.get("question", ""), speakers=speakers, **fields))
     return examples
 
-# %% ../../nbs/api/model/memory.ipynb #f1940cad
+# %% ../../nbs/api/model/memory.ipynb #8d1b249e
 class Memory(Store):
     "The facts of one story or conversation, as one model holds them. Get one from `Model.memory`."
 
@@ -257,9 +258,7 @@ class Memory(Store):
 
     def remove(
         self,
-        facts: int
-        | str
-        | Iterable[int | str],  # indices from 0, or texts; a text that knows no file goes wherever it stands
+        facts: int | str | Iterable[int | str],  # indices from 0, or texts; a plain text goes wherever it stands
     ) -> None:
         "Remove facts for good. Later facts move up."
         given = [facts] if isinstance(facts, str) or not isinstance(facts, Iterable) else list(facts)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WHOLE', 'DEEPEST', 'marked', 'expandable', 'story', 'cards', 'side_by_side', 'message']
 
-# %% ../../nbs/api/views/cards.ipynb #7c66a8ca
+# %% ../../nbs/api/views/cards.ipynb #cbe1c176
 from bisect import bisect
 from collections.abc import Sequence, Set
 from html import escape
@@ -13,12 +13,11 @@ from itertools import accumulate
 
 import numpy as np
 
-from ..data.structured import split_fact
+from ..data.structured import ARROW, split_fact
 from ..data.text import fold, split_words
 from ..tables import LINE, clip
 from .chain import chain_svg
 from memnet_nb.views.outline import (
-    ARROW,
     FAINT,
     LONGEST_NAME,
     MAX_ROWS,

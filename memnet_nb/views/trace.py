@@ -24,7 +24,7 @@ from .record import Record
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/api/views/trace.ipynb #f9cb9c42
+# %% ../../nbs/api/views/trace.ipynb #a36078f8
 PLOT_LINE = 60  # characters of a fact or a title; more would not fit a column of a paper
 
 
@@ -50,7 +50,7 @@ def heat_map(record: Record, ax: "Axes | None" = None, max_rows: int = MAX_ROWS)
     """Draw the attention of every hop on every fact."""
     rows = outline(record, max_rows)
     labels = [replace(row, text=clip(row.text, PLOT_LINE)).label for row in rows]
-    outcome = f"{clip(verdict(record), PLOT_LINE)}  {clip(grade(record), PLOT_LINE)}"
+    outcome = f"{verdict(record, PLOT_LINE)}  {clip(grade(record), PLOT_LINE)}"
     title = [clip(record.question, PLOT_LINE), outcome, *textwrap.wrap(abstention(record), PLOT_LINE)]
     ax = ax or _axes_for(record, title + labels)
     weights = np.array([row.weights for row in rows])
@@ -67,7 +67,7 @@ def heat_map(record: Record, ax: "Axes | None" = None, max_rows: int = MAX_ROWS)
     ax.set_title("\n".join(title).strip(), loc="left", size="medium", weight="bold", parse_math=False, usetex=False)
     return ax
 
-# %% ../../nbs/api/views/trace.ipynb #34a1c066
+# %% ../../nbs/api/views/trace.ipynb #a5248ba2
 MOST_RANKED = 100  # how many answers a trace keeps; a bot may have thousands of replies
 
 
@@ -78,9 +78,7 @@ class Trace(Record):
         super().__post_init__()
         if not self.links:  # the chain is then its sentences, and not a way from name to name
             self.chain = [Citation.of(fact, self.facts[fact]) for fact in self.chain]
-        if (
-            isinstance(self.guess, Sentence) and self.supporting
-        ):  # an answer that is quoted is held against the evidence
+        if isinstance(self.guess, Sentence) and self.supporting:  # a quoted answer is held against the evidence
             self.expected = "\n".join(self.facts[fact] for fact in self.supporting)
 
     @property

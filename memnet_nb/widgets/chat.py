@@ -152,15 +152,14 @@ def as_conversation(subject: "Model | Memory | Conversation", candidates: Sequen
         return Consultation(subject, candidates)
     return subject if isinstance(subject, Conversation) else Conversation(subject, candidates)
 
-# %% ../../nbs/api/widgets/chat.ipynb #90f42734
+# %% ../../nbs/api/widgets/chat.ipynb #cebc1df7
 class Chat(LiveView):
     """A chat window with the hop slider for any reply."""
 
     def __init__(
         self,
         model: "Model | Memory | Conversation",  # a memory brings its facts; a conversation is carried on and followed
-        candidates: Sequence[str]
-        | None = None,  # for a new conversation: the replies to choose from; by default its own
+        candidates: Sequence[str] | None = None,  # the replies to choose from; by default the model's own
     ) -> None:
         self.conversation = as_conversation(model, candidates)
         speaker = self.conversation.model

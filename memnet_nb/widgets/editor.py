@@ -6,7 +6,7 @@
 __all__ = ['EDITABLE', 'story_text', 'typed_facts', 'edited_facts', 'rewritten', 'followed', 'Changes', 'Interventions', 'Boxes',
            'Editor']
 
-# %% ../../nbs/api/widgets/editor.ipynb #663b7af7
+# %% ../../nbs/api/widgets/editor.ipynb #ca0b532a
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -18,9 +18,8 @@ from ipywidgets import Button, Dropdown, Text, Textarea, VBox
 
 from ..data.examples import BOT, KNOWLEDGE, USER, Example, as_facts
 from ..data.sourced import Sentence, source_of
-from ..data.structured import split_fact
+from ..data.structured import ARROW, split_fact
 from ..tables import clip
-from ..views.outline import ARROW
 from .cases import UNASKED
 from .player import Counter, toolbar
 
