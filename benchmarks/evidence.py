@@ -41,6 +41,10 @@ def notes(part: str) -> list[Example]:
         for line in file.read_text(encoding="utf-8").splitlines():
             question, *fragments = line.split(" | ")
             found = [[i for i, fact in enumerate(facts) if fragment in fact] for fragment in fragments]
-            kind = "reworded" if line.startswith("~") else ["off-topic", "one sentence", "two sentences"][len(found)]
+            kind = (
+                "reworded"
+                if line.startswith("~")
+                else ["off-topic", "one sentence", "several sentences"][min(len(found), 2)]
+            )
             examples.append(Example(facts, question.lstrip("~"), supporting=[only for [only] in found], task=kind))
     return examples

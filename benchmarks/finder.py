@@ -107,7 +107,7 @@ def finder_notes() -> list[dict[str, Any]]:
     rows = []
     for vectors in KINDS:
         cases = list(asked(load_finder(vectors, OPTIONS.device), notes("test")))
-        for kind in ("one sentence", "two sentences", "reworded"):
+        for kind in ("one sentence", "several sentences", "reworded"):
             figures = means([scored(*case) for case in cases if case[0].task == kind])
             rows.append({"vectors": vectors, "kind": kind} | figures)
         refusals = [{"refused": trace.answer is None} for example, trace, _ in cases if not example.supporting]

@@ -239,3 +239,12 @@ def test_a_folder(tmp_path):
     (tmp_path / "none").mkdir()
     with pytest.raises(ValueError, match="no text or Markdown files"):
         read_facts(tmp_path / "none")
+
+
+def test_deep_lists_lose_nothing(tmp_path):
+    def nested(depth):
+        return "".join(f"{'  ' * level}- level {level}\n" for level in range(depth)) + "\nThe end."
+
+    assert read(tmp_path, "a.md", nested(30))[-2:] == ["level 29", "The end."]
+    with pytest.raises(ValueError, match="nested too deeply"):
+        read(tmp_path, "a.md", nested(80))

@@ -66,7 +66,6 @@ def test_a_chain_is_indices_with_text_file_and_heading(memory, folder):
     ("question", "chain"),
     [
         ("What's the alarm code?", ["The alarm code is 9911."]),
-        ("who does the acounts", ["Sam Oduya does the accounts."]),
         ("Where do the takings go?", ["Put the takings in the safe"]),
         ("What is the capital of Peru?", []),
         ("Wie hoch ist der Eiffelturm?", []),
@@ -89,6 +88,16 @@ def test_other_languages(finder, language):
         chain = " ".join(texts(memory.ask(question)))
         right.append(all(fragment in chain for fragment in fragments) if fragments else not chain)
     assert np.mean(right) >= 0.8
+
+
+def test_a_typing_error_is_forgiven(memory):
+    assert memory.ask("who does the acounts").answer == "Sam Oduya does the accounts."
+
+
+def test_a_question_that_only_a_heading_answers(memory):
+    assert {citation.heading for citation in memory.ask("What is there to do before you go home?").chain} == {
+        "Before you go home"
+    }
 
 
 def test_bare_lists_and_tiny_memories(finder, memory):

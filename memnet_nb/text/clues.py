@@ -216,7 +216,7 @@ def findable(context: Context) -> np.ndarray:
     lacking = context.question.weights * context.lacking
     return lacking / (0.5 + lacking @ context.question.known)
 
-# %% ../../nbs/api/text/clues.ipynb #a3971895
+# %% ../../nbs/api/text/clues.ipynb #43892bc0
 WHOLE = 0.9  # of a title's weight; a small word may be missing
 
 
@@ -239,6 +239,7 @@ def question_clues(view: View, context: Context) -> Columns:
         "question has unknown names": min(question.weights @ (question.proper * (1 - question.known)), 1),
         "question's length": np.log1p(question.weights.sum()) / 2,
         "question has common words": question.familiar,
+        "size of the library": np.log10(len(question.library.facts)) / 2 - 1,  # among more, more words match by chance
     }
 
 # %% ../../nbs/api/text/clues.ipynb #79b068c6

@@ -81,11 +81,11 @@ class Shelf(NamedTuple):
     def weighted_sum(self, attention: Attention) -> int | None:
         return int(attention.clues.facts[attention.scores.argmax()]) if len(attention.scores) else None
 
-# %% ../../nbs/api/text/finder.ipynb #b163b7c0
+# %% ../../nbs/api/text/finder.ipynb #585023a5
 WORTH_READING = 1 / 3  # of the attention; a missed sentence costs more than a spare one
 RANKED = 5  # facts
 FIRST_LEAD = 3.0  # the least by which the first hop's best fact is ahead of "nothing found"
-CLUES = 70
+CLUES = 71
 VECTOR_CLUES = 4
 
 
@@ -126,9 +126,9 @@ class FinderHop(Hop):
     def finished(self, state: Context) -> bool:
         return state.enough is not None and len(state.read) >= RANKED
 
-# %% ../../nbs/api/text/finder.ipynb #9458327d
+# %% ../../nbs/api/text/finder.ipynb #f6271efd
 JUDGE_WIDTH = 12
-BEARS = 0.25  # the least chance that counts; training has more off-topic questions than people ask
+BEARS = 0.2  # the least chance that counts; training has more off-topic questions than people ask
 
 
 class Evidence(AnswerHead):
