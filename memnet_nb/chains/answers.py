@@ -4,12 +4,11 @@
 
 # %% auto #0
 __all__ = ['FAINT', 'LIGHTEST', 'WIDEST', 'MOST_STOPS', 'GUESS', 'Beam', 'Stop', 'Answer', 'stops_of', 'name_answers', 'moves_of',
-           'label_answers', 'Allowed', 'ChainAnswers']
+           'label_answers', 'ChainAnswers']
 
-# %% ../../nbs/api/chains/answers.ipynb #14d60099
+# %% ../../nbs/api/chains/answers.ipynb #865a4c8f
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise, product
 from math import prod
 from typing import Any, NamedTuple
@@ -22,11 +21,10 @@ from torch import Tensor, nn
 from .hop import SHUT
 from .loader import PathTargets
 from .walk import End, Manner, Move, Walk, in_both, trace_back
+from ..core.lookup import FoundAnswers
 from ..core.memory import Steps
-from ..core.network import AnswerHead, Options
 from ..core.stores import beside
 from ..data.sentences import spans
-from ..data.text import answer_key
 
 # %% ../../nbs/api/chains/answers.ipynb #156dde5f
 FAINT = 0.01  # of the best weight from the same name
@@ -154,24 +152,14 @@ def label_answers(
         found[owner] = sorted(answers, key=lambda answer: -answer.weight)
     return found
 
-# %% ../../nbs/api/chains/answers.ipynb #08aeb556
-@dataclass
-class Allowed(Options):
-    "The answers that may be given."
-
-    keys: frozenset[tuple[str, ...]] | None = None  # None for any
-
-
-class ChainAnswers(AnswerHead):
+# %% ../../nbs/api/chains/answers.ipynb #8d638a3e
+class ChainAnswers(FoundAnswers):
     "Reads labels from a context, and knows the loss."
 
     def __init__(self, labels: Sequence[str], width: int) -> None:
         super().__init__()
         self.labels = labels
         self.label = nn.Sequential(nn.Linear(width, 2 * width), nn.SiLU(), nn.Linear(2 * width, max(len(labels), 1)))
-
-    def options(self, candidates: Sequence[str] | None) -> Allowed:
-        return Allowed([], np.zeros(0), None if candidates is None else frozenset(map(answer_key, candidates)))
 
     def log_likelihood(self, steps: Steps, targets: PathTargets) -> Tensor:
         "For each walker, the log of its path's probability."
