@@ -2006,6 +2006,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                       'memnet_nb.text.clues.matches': ('api/text/clues.html#matches', 'memnet_nb/text/clues.py'),
                                       'memnet_nb.text.clues.naming': ('api/text/clues.html#naming', 'memnet_nb/text/clues.py'),
                                       'memnet_nb.text.clues.nearness': ('api/text/clues.html#nearness', 'memnet_nb/text/clues.py'),
+                                      'memnet_nb.text.clues.pair_keys': ('api/text/clues.html#pair_keys', 'memnet_nb/text/clues.py'),
                                       'memnet_nb.text.clues.question_clues': ( 'api/text/clues.html#question_clues',
                                                                                'memnet_nb/text/clues.py'),
                                       'memnet_nb.text.clues.sentence_clues': ( 'api/text/clues.html#sentence_clues',

@@ -12,6 +12,7 @@ from conftest import ROOT
 from memnet_nb import Example, load, load_finder, read_facts, train
 from memnet_nb.cli.main import main
 from memnet_nb.core.vectors import Vectors
+from memnet_nb.text.clues import matches
 
 SHOP = """# Bakery
 ## High Street
@@ -154,7 +155,6 @@ def tickets(numbers):
     ]
 
 
-@pytest.mark.filterwarnings("ignore:There are too few", "ignore:Training did not")
 @pytest.mark.parametrize("shared", [True, False])
 def test_it_learns_from_supporting_facts(finder, memory, tmp_path, shared):
     def noted(numbers):
@@ -243,3 +243,10 @@ def test_an_faq_from_a_shell(tmp_path, capsys, monkeypatch):
     printed = capsys.readouterr().out
     assert "Answer: Yes." in printed and printed.endswith("At nine.\n")
     assert main(["find", "said.txt", "Why?", "--model", "bot"]) == 1 and "no finder" in capsys.readouterr().err
+
+
+def test_a_number_matches_no_other_number():
+    memory = load_finder().memory([f"Item {i} is kept in room {i % 97}." for i in range(3000)])
+    assert memory.ask("Where is item 1777 kept?").answer == "Item 1777 is kept in room 31."
+    library = next(iter(memory.snapshot().index.values()))
+    assert len(matches(library, ["1777"])[0]) == 2

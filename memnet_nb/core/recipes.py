@@ -84,7 +84,7 @@ class Course(Protocol):
 class Unlearnable(ValueError):
     "A family can make nothing of these examples."
 
-# %% ../../nbs/api/core/recipes.ipynb #6f5a8f59
+# %% ../../nbs/api/core/recipes.ipynb #b27033bc
 class Profile(NamedTuple):
     "What a recipe may know about the training data."
 
@@ -98,6 +98,7 @@ class Recipe:
     presets: Mapping[str, Settings]
     shares_facts = False  # whether it can learn from questions that are all about the same facts
     keeps_examples = False  # whether its examples are its facts, so that there is nothing to fit
+    solvable = True  # whether validation should come near 100%, so that less deserves a warning
     takes_vectors = False  # whether it can use pretrained vectors
     takes: Mapping[str, set[str]]  # the settings that each preset lets users change
     continuing: Mapping[str, Any] = MappingProxyType({})  # settings for a model that is trained further

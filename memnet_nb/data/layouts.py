@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Record', 'flatten']
 
-# %% ../../nbs/api/data/layouts.ipynb #c10957ee
+# %% ../../nbs/api/data/layouts.ipynb #a3d76163
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
@@ -15,6 +15,7 @@ from .chats import chat_key, is_message
 from .columns import FIELDS, Columns, possible_titles
 from .examples import Example, Story, as_items, digest, is_list, is_missing
 from .prose import are_tokens
+from .sourced import Sentence, Source
 
 Record = Mapping[Any, Any]
 
@@ -54,7 +55,7 @@ def _babi(record: Record) -> Iterator[Example]:
         else:
             indices[str(line["id"])] = story.tell(line["text"])
 
-# %% ../../nbs/api/data/layouts.ipynb #93604e0e
+# %% ../../nbs/api/data/layouts.ipynb #f91c0659
 def _pairs(value: Any, first: str, second: str) -> list[Any]:
     "Pairs that are stored as such, as objects with these two keys, or as two columns."
     rows = _rows(value) if isinstance(value, Collection) and not isinstance(value, str) else []
@@ -74,7 +75,7 @@ def _hotpot(record: Record) -> Record:
         for number, sentence in enumerate(sentences):
             if not is_missing(sentence):
                 indices[title, number] = len(facts)
-                facts.append(sentence)
+                facts.append(Sentence(sentence, Source(None, (title,))))
     cited = [tuple(pair) for pair in _pairs(record.get("supporting_facts"), "title", "sent_id")]
     if not set(cited) <= indices.keys():
         warnings.warn("Supporting facts that are not in their question's context were left out.", stacklevel=2)

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['UNLIKE', 'ALIKE', 'VARIANT', 'SAMPLE', 'LONGEST_QUESTION', 'FEW_PASSAGES', 'HITS', 'LEADS', 'FAINT', 'Columns',
-           'WHOLE', 'matches', 'nearness', 'Question', 'Context', 'words_around', 'after_reading', 'highest',
-           'shortlist', 'View', 'cover_clues', 'findable', 'question_clues', 'lead_clues', 'naming', 'link_clues',
-           'sentence_clues', 'vector_clues', 'Clues', 'compare']
+           'WHOLE', 'matches', 'nearness', 'pair_keys', 'Question', 'Context', 'words_around', 'after_reading',
+           'highest', 'shortlist', 'View', 'cover_clues', 'findable', 'question_clues', 'lead_clues', 'naming',
+           'link_clues', 'sentence_clues', 'vector_clues', 'Clues', 'compare']
 
 # %% ../../nbs/api/text/clues.ipynb #07bb7e0b
 from dataclasses import dataclass, replace
@@ -45,8 +45,13 @@ def nearness(vectors: Tensor, vector: Tensor) -> np.ndarray:
     median = sample[(len(sample) - 1) // 2] if len(sample) > 1 else 0
     return (cosines - median) / max(1 - median, 1e-3)
 
-# %% ../../nbs/api/text/clues.ipynb #be259c61
+# %% ../../nbs/api/text/clues.ipynb #6160329e
 LONGEST_QUESTION = 64  # distinct words; of a longer one, the rarest are kept
+
+
+def pair_keys(words: np.ndarray) -> np.ndarray:
+    "One number for each word together with the next."
+    return (words[:-1] << 32) + words[1:]
 
 
 class Question:
@@ -69,9 +74,8 @@ class Question:
         self.row = np.zeros(len(library.weights), np.int32)  # of `match`, for each word of the library
         self.row[self.found] = np.arange(len(self.found))
         order = np.array([library.numbering.get(word, 0) for word in tokens], np.int64)
-        self.pairs = np.zeros((len(self.found), len(self.found)), np.float32)  # 1 for words that stand side by side
-        self.pairs[self.row[order[:-1]], self.row[order[1:]]] = 1
-        self.pairs[0] = self.pairs[:, 0] = 0
+        side_by_side = (order[:-1] > 0) & (order[1:] > 0)
+        self.pairs = pair_keys(order)[side_by_side]
         self.near = nearness(library.vectors, vector) if len(vector) else None  # [facts]
 
 # %% ../../nbs/api/text/clues.ipynb #de88cb36
@@ -131,7 +135,7 @@ def shortlist(library: Library, context: Context, allowed: np.ndarray) -> np.nda
         searches.append(1 + question.near.clip(min=0))
     return library.passage[np.concatenate([highest(scores * allowed, HITS) for scores in searches])]
 
-# %% ../../nbs/api/text/clues.ipynb #250d6d52
+# %% ../../nbs/api/text/clues.ipynb #529ac084
 class View:
     "Some passages of a library, and how their words match the question."
 
@@ -146,7 +150,9 @@ class View:
         self.totals = self.sum(self.weights) + 1e-6  # [texts]
         rows = question.row[self.words.numbers]
         self.asked = question.match.max(1)[rows]  # [words]: how well the question has each
-        self.paired = np.append(question.pairs[rows[:-1], rows[1:]], 0)  # [words]: whether it has the next one too
+        self.paired = np.append(
+            np.isin(pair_keys(self.words.numbers), question.pairs), 0
+        )  # [words]: whether it has the next one too
         self.held = np.maximum.reduceat(question.match[rows], self.words.starts[:-1])  # [texts, question's words]
         self.titled = np.maximum(self.own(self.held), self.title(self.held))  # [facts, question's words]
 

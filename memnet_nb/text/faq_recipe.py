@@ -106,13 +106,14 @@ def measure(network: FaqNetwork, entries: list[Entry], valid: list[Entry]) -> tu
     hidden = list(replies(network, entries, answerable[:: 1 + len(answerable) // HIDDEN], hide=True))
     return threshold(held, hidden, len(entries)), [reply for reply in held if reply.expected]
 
-# %% ../../nbs/api/text/faq_recipe.ipynb #70c6f9c8
+# %% ../../nbs/api/text/faq_recipe.ipynb #0b54d622
 class FaqRecipe(Recipe):
     "The FAQ preset of the text family."
 
     presets = MappingProxyType({"faq": Settings("faq", hops=1, copying=False)})
     takes = MappingProxyType({"faq": set[str]()})
     keeps_examples = True
+    solvable = False
     takes_vectors = True
 
     def attempts(self, preset: str, data: Profile, parts: Parts, changes: Mapping[str, Any]) -> list[Settings]:

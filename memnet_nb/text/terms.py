@@ -14,14 +14,14 @@ from scipy import sparse
 
 from ..data.text import tokenize
 
-# %% ../../nbs/api/text/terms.ipynb #34f61028
+# %% ../../nbs/api/text/terms.ipynb #a9ed7b85
 PIECES = (2, 3, 4)  # characters; longer ones added nothing on held-out questions
 
 
 def pieces(text: str) -> list[str]:
     "The short runs of characters in the text's words, with one space around each word."
     words = f" {' '.join(tokenize(text))} "
-    return [words[i : i + size] for size in PIECES for i in range(len(words) - size + 1)]
+    return [words[i : i + size] for size in PIECES for i in range(len(words) - size + 1) if words != "  "]
 
 # %% ../../nbs/api/text/terms.ipynb #1ee29cc7
 PAIRS = 0.5  # of facts, imagined beforehand for every term

@@ -92,7 +92,7 @@ def with_vectors(spec: Spec, name: str | os.PathLike[str] | None, device: torch.
         raise ValueError(f"The {spec.settings.preset} preset learns its own word vectors; leave out vectors=.")
     return replace(spec, vectors=open_vectors(name, spec.vectors, device))
 
-# %% ../../nbs/api/training/train.ipynb #428f3e19
+# %% ../../nbs/api/training/train.ipynb #651b5fc8
 def train(
     data: Any,  # a Dataset, or examples: a list of `Example` or of dicts, a data frame, or a file's path
     valid: Any = None,  # examples to choose the model by; by default the Dataset's, or else a tenth of the stories
@@ -135,7 +135,7 @@ def train(
             fitting = Fitting(where, start, np.random.default_rng(int(seed)), bar)
             model = best_model(fitting, attempts, known, prepared, left_to_us, held_by_us=not given.valid)
     model.history.seconds = time.perf_counter() - began
-    if not recipe_of(preset).keeps_examples:  # a bot's figure is for reworded questions, and epochs are no cure
+    if recipe_of(preset).solvable:
         warn_if_poor(model)
     return model
 
