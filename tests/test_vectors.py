@@ -79,7 +79,8 @@ def test_slots_reads_synonyms_and_nothing_else(minilm):
     trace = model.ask(story, "Where is the milk?")
     assert trace.answer == "garden" and "is new" in trace.notes[0] and trace.confidence <= 0.9
     story = ["Mary got the milk.", "Mary went to the garden."]
-    assert model.ask([*story, "Mary headed to the office."], "Where is the milk?").answer == "office"
+    for place in ("office", "living room"):
+        assert model.ask([*story, f"Mary headed to the {place}."], "Where is the milk?").answer == place
     for other in ("Mary shouted to the office.", "Mary almost went to the office.", "Mary left the office."):
         assert model.ask([*story, other], "Where is the milk?").answer in ("garden", None)
 

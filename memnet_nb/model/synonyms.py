@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['LIKELY', 'MEANT', 'SEVERAL', 'MARGIN', 'written', 'replaceable', 'word_vectors', 'similarities', 'understood']
 
-# %% ../../nbs/api/model/synonyms.ipynb #2f5377f2
+# %% ../../nbs/api/model/synonyms.ipynb #d6bfd8e4
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
 
@@ -16,7 +17,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..core.vectors import Vectors, common_part
-from ..data.lexicon import Parse
+from ..data.lexicon import Name, Parse
 from ..data.wordings import Grammar, Readings, parse
 
 # %% ../../nbs/api/model/synonyms.ipynb #2140a783
@@ -58,7 +59,7 @@ def similarities(vectors: Vectors, sentences: Sequence[Parse]) -> np.ndarray:
     runs = normalize(torch.stack([(rows[torch.tensor(some)] - common).sum(0) for rows, some in zip(words, own)]))
     return (runs[1:] @ runs[0]).numpy()
 
-# %% ../../nbs/api/model/synonyms.ipynb #640851db
+# %% ../../nbs/api/model/synonyms.ipynb #a78bd209
 LIKELY = 0.38  # a cosine; of the verbs that we tried, all synonyms were above it
 MEANT = 0.55  # and all others below this
 SEVERAL = 0.2
@@ -67,8 +68,10 @@ MARGIN = 0.05
 
 def understood(vectors: Vectors, grammar: Grammar, text: str, possible: Readings) -> Readings:
     "The readings that `text` is a synonym of, if there are any; and else all that are `possible`."
-    new = parse(grammar, text)
-    known = replaceable(grammar, new, [parse(grammar, each) for each in possible.texts])
+    candidates = [parse(grammar, each) for each in possible.texts]
+    names = {name: Name(1, name) for each in candidates for name in each.names}  # some may be new, and long
+    new = replace(grammar.lexicon, names=names).segment(text)
+    known = replaceable(grammar, new, candidates)
     if not known:
         return possible
     several = len(set(new.tokens) - grammar.plain - set(known[0].names)) > 1
