@@ -39,11 +39,11 @@ def positions_of(corpus: Corpus, words: set[int], among: np.ndarray) -> Callable
 
     return find
 
-# %% ../../nbs/api/model/doubts.ipynb #c357b8dc
+# %% ../../nbs/api/model/doubts.ipynb #fd775192
 def weighed_readings(grammar: Grammar, vectors: Vectors | None, text: str, more: Iterable[tuple[str, int]]) -> Readings:
     "What a new fact might mean, narrowed down by the model's pretrained vectors if it has any."
-    possible = readings(grammar, text, dict(more), widely=bool(vectors))
-    return understood(vectors, grammar, text, possible) if vectors else possible
+    synonyms = vectors and understood(vectors, grammar, text, readings(grammar, text, dict(more), widely=True))
+    return synonyms or readings(grammar, text, dict(more))
 
 # %% ../../nbs/api/model/doubts.ipynb #a3213260
 class Doubter:

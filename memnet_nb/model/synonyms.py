@@ -59,24 +59,26 @@ def similarities(vectors: Vectors, sentences: Sequence[Parse]) -> np.ndarray:
     runs = normalize(torch.stack([(rows[torch.tensor(some)] - common).sum(0) for rows, some in zip(words, own)]))
     return (runs[1:] @ runs[0]).numpy()
 
-# %% ../../nbs/api/model/synonyms.ipynb #a78bd209
+# %% ../../nbs/api/model/synonyms.ipynb #d8519919
 LIKELY = 0.38  # a cosine; of the verbs that we tried, all synonyms were above it
 MEANT = 0.55  # and all others below this
 SEVERAL = 0.2
-MARGIN = 0.05
+MARGIN = 0.05  # and twice that where even the best is not very near
 
 
-def understood(vectors: Vectors, grammar: Grammar, text: str, possible: Readings) -> Readings:
-    "The readings that `text` is a synonym of, if there are any; and else all that are `possible`."
+def understood(vectors: Vectors, grammar: Grammar, text: str, possible: Readings) -> Readings | None:
+    "The readings that `text` is a synonym of, among those that are `possible`; `None` if there are none."
     candidates = [parse(grammar, each) for each in possible.texts]
     names = {name: Name(1, name) for each in candidates for name in each.names}  # some may be new, and long
     new = replace(grammar.lexicon, names=names).segment(text)
     known = replaceable(grammar, new, candidates)
     if not known:
-        return possible
+        return None
     several = len(set(new.tokens) - grammar.plain - set(known[0].names)) > 1
     near = similarities(vectors, [new, *known]) - SEVERAL * several
     if near.max() < LIKELY:
-        return Readings(possible.texts)
-    nearest = dict.fromkeys("".join(known[i].parts) for i in np.argsort(-near) if near[i] > near.max() - MARGIN)
-    return Readings(list(nearest), likely=True, meant=bool(near.max() > MEANT))
+        return None
+    meant = bool(near.max() > MEANT)
+    least = near.max() - MARGIN * (1 if meant else 2)
+    nearest = dict.fromkeys("".join(known[i].parts) for i in np.argsort(-near) if near[i] > least)
+    return Readings(list(nearest), likely=True, meant=meant)
