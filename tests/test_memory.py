@@ -184,3 +184,14 @@ def test_no_float64_or_sparse_tensor_reaches_the_device(model):
         train(DATA, preset=model.preset, epochs=4, restarts=1, progress=False)
         model.ask(["Ravi went to the office."] * 1100 + STORY, QUESTIONS[0])
     assert not wide
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # the model need not be good
+def test_a_memory_follows_its_model_to_another_device():
+    """The meta device has no numbers, but refuses to mix with the CPU just as a GPU does."""
+    model = train(make_stories("one-fact", n=30), preset="basic", epochs=1, progress=False)
+    memory = model.memory(["Mary went to the garden."])
+    memory.snapshot()
+    model.to("meta")
+    memory.add("John went to the office.")
+    assert all(part.is_meta for part in memory.snapshot().cache)
