@@ -6,7 +6,7 @@
 __all__ = ['SHOWN', 'REASONS', 'SCORES_AT_ONCE', 'QUESTIONS_AT_ONCE', 'Stored', 'hops_of', 'chain_of', 'probabilities',
            'as_finding', 'FaqNetwork']
 
-# %% ../../nbs/api/text/faq_network.ipynb #07314f2b
+# %% ../../nbs/api/text/faq_network.ipynb #4d1dd744
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -22,7 +22,7 @@ from ..core.network import Encoded, Spec
 from ..core.stores import beside
 from ..data.batches import Corpus, blocks
 from ..data.structured import Link
-from ..data.text import answer_key
+from ..data.text import answer_key, tokenize
 from .faq_entries import FaqEncoder, FaqIndex, Texts
 from .faq_hop import Answers, FaqState, RidgeHop, support
 
@@ -72,7 +72,7 @@ def as_finding(index: FaqIndex, supports: np.ndarray, hops: Any, threshold: floa
     )
     return Finding(ranking, min(1, len(ranking)), signs, partial(chain_of, hops, index, labels), hops)
 
-# %% ../../nbs/api/text/faq_network.ipynb #0ea784b8
+# %% ../../nbs/api/text/faq_network.ipynb #1ff0b13d
 SCORES_AT_ONCE = 2_000_000  # questions times keys in one block
 QUESTIONS_AT_ONCE = 128
 
@@ -109,8 +109,9 @@ class FaqNetwork(Lookup):
         owners = index.owners(corpus.facts[1:] > 0)
         allowed = [options.keys is None or not text or answer_key(text) in options.keys for text in index.answers]
         mask = beside(self.encoder.known, (owners >= 0) & np.array(allowed)[index.labels])
+        worded = (bool(tokenize(text)) for text in texts)  # an encoder gives even “?!” a vector
         for steps in self.read(index, index.queries(texts, self.encoder.embed(texts)), mask.expand(len(texts), -1)):
             by_key = steps.scores[0].cpu().numpy(), steps.attention[0].cpu().numpy()
             for scores, attention, supports in zip(*by_key, support(steps)):
                 hops = partial(hops_of, scores, attention, owners, len(index.entry_labels))
-                yield as_finding(index, supports, hops, self.threshold)
+                yield as_finding(index, supports * next(worded), hops, self.threshold)

@@ -194,7 +194,7 @@ class FinderCourse:
         wanted = Wanted(to(pad_sequence(list(supporting), batch_first=True)), to(first), to(related), self.judging)
         yield ClueBatch(to(clues), to(mask)), wanted
 
-# %% ../../nbs/api/text/finder_recipe.ipynb #8e7c074f
+# %% ../../nbs/api/text/finder_recipe.ipynb #a4373ed6
 FINDER = Settings("finder", hops=6, width=48, optimiser="adam", rate=0.02, decay=0.25, batch_size=32, epochs=4)
 DROPOUT = 0.15  # of a clue by words; with a few hundred questions, the rule would otherwise learn them by heart
 CHECKS = 4
@@ -210,7 +210,7 @@ class FinderRecipe(Recipe):
 
     presets = MappingProxyType({"finder": FINDER})
     takes = MappingProxyType({"finder": COMMON - {"supervised"}})
-    continuing = MappingProxyType({"rate": 0.005, "decay": 0.9})  # the decay pulls towards the rule that it began as
+    continuing = MappingProxyType({"rate": 0.002, "decay": 0.9})  # gentle, and pulled back, so that it keeps its skills
     shares_facts = True
     solvable = False
     takes_vectors = True
