@@ -9,7 +9,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from memnet_nb import Example, Hop, Inspector, load, make_dialogs, make_league, train, write_examples
+from memnet_nb import Example, Hop, Inspector, load, make_dialogs, make_family, make_league, train, write_examples
 from memnet_nb.chains.hop import ChainHop
 from memnet_nb.cli.main import main
 from memnet_nb.data.structured import split_fact, write_row
@@ -177,14 +177,40 @@ def chatter(rng):
 
 def test_prose_with_pronouns_and_new_names():
     rng = random.Random(0)
-    model = train([chatter(rng) for _ in range(200)], preset="chains", **QUICK | {"epochs": 1, "batch_size": 2})
+    model = train([chatter(rng) for _ in range(200)], preset="chains", **QUICK | {"epochs": 1, "batch_size": 8})
     facts = ["Zoë Abara kayaked with a friend who is older.", "Her name is Quin.", "Luz slept."]
     trace = model.ask(facts, "How does Quin compare with Zoë Abara?")
     assert (trace.answer, trace.chain) == ("senior", [0, 1])
     assert model.ask(facts, trace.question, off=[0]).answer is None
     assert model.ask(facts, "How does Luz compare with Quin?").answer is None
     facts += ["Quin swam with a friend who is older.", "Her name is Tal."]
-    assert "longer than those in training" in model.ask(facts, "How does Tal compare with Zoë Abara?").reason
+    longer = model.ask(facts, "How does Tal compare with Zoë Abara?")
+    assert len(longer.chain) == 4 and longer.confidence < trace.confidence
+
+
+def test_a_network_that_is_stuck_gets_a_restart():
+    facts = [f"Kid {i} | {kin} | {kin.title()} {i}" for i in range(9) for kin in ("father", "mother")]
+    asked = [
+        Example([], f"Who is the {kin} of Kid {i}?", f"{kin} {i}") for i in range(9) for kin in ("father", "mother")
+    ]
+    stuck, learning = (train(asked[:10], asked[10:], facts=facts, rate=rate, **QUICK) for rate in (1e-9, 0.006))
+    assert len(stuck.history.restarts) == 3 and learning.history.accuracy == 1
+
+
+def test_questions_nested_more_deeply_than_any_example():
+    data = make_family(n=400, depths=(1, 2, 3))
+    report = train(data, epochs=4, progress=False).evaluate(make_family(n=1, depths=(4,)).test[:100])
+    assert report.accuracy > 0.7 and len(report.mistakes) - report.abstentions <= 2
+
+
+def test_a_new_relation_is_passed_over_unless_it_could_mean_a_known_one():
+    facts = [f"Player {i} | plays for | Club {i % 4}" for i in range(24)]
+    asked = [Example([], f"Which club has Player {i}?", f"Club {i % 4}") for i in range(24)]
+    model = train(asked[:12], asked[12:], facts=facts, **QUICK)
+    memory = model.memory([*facts, "Player 1 | admires | Club 2", "Zed | signed with | Club 3"])
+    assert memory.ask("Which club has Player 1?").answers == ["Club 1"]
+    trace = memory.ask("Which club has Zed?")
+    assert (trace.answer, trace.guess) == (None, "Club 3") and "unlike those in training" in trace.reason
 
 
 def test_synonyms_are_taken_only_where_validation_had_some(minilm, tmp_path):

@@ -21,7 +21,7 @@ from .search import Path, Route, Sample, explain, kind_stems, log_prior, merit, 
 from .walk import Manner
 from ..data.batches import blocks
 
-# %% ../../nbs/api/chains/explanations.ipynb #ce52046c
+# %% ../../nbs/api/chains/explanations.ipynb #15f6b7f5
 class Explanation(NamedTuple):
     "How some questions of one wording are answered."
 
@@ -31,6 +31,7 @@ class Explanation(NamedTuple):
     questions: int = 1  # how many it stands for
     label: str = ""  # the answer, in the manner LINK
     offered: Sequence[tuple[int, Path, Sequence[int]]] = ()  # from a name and after some moves: the kinds on offer
+    names: Sequence[str] = ()  # at the two ends of a link
 
     @property
     def paths(self) -> list[Path]:
@@ -70,7 +71,7 @@ def with_offers(explanation: Explanation, sample: Sample) -> Explanation:
     each = [(i, *pair) for i in range(count) for pair in offered(sample, i, explanation.paths[i::count])]
     return explanation._replace(offered=each)
 
-# %% ../../nbs/api/chains/explanations.ipynb #11688049
+# %% ../../nbs/api/chains/explanations.ipynb #93c8bcbd
 MENTIONS_AT_ONCE = 500_000  # that the stories of one block of questions may have; keeps the search within its budget
 FEWEST_LINKS = 20  # in a training set; among so many, validation can show whether the labels follow from the paths
 Group = Sequence[tuple[Asked, Case]]
@@ -87,7 +88,9 @@ def explain_links(graph: Graph, wording: Wording, group: Group) -> list[Explanat
     found = []
     for block in blocks(np.arange(len(group)), 1 + MENTIONS_AT_ONCE // per_story // graph.kinds.sizes.max()):
         for i, path in shortest_links(as_sample(graph, [group[i] for i in block])).items():
-            found.append(Explanation(wording, Manner.LINK, [[((path,), 0.0)]], label=group[block[i]][1].answer))
+            asked, case = group[block[i]]
+            names = graph.name(asked.nodes[0]), graph.name(asked.nodes[-1])
+            found.append(Explanation(wording, Manner.LINK, [[((path,), 0.0)]], label=case.answer, names=names))
     return found
 
 # %% ../../nbs/api/chains/explanations.ipynb #e4ea734c

@@ -98,7 +98,7 @@ class Nodes:
         "The number of a name, if the story has it."
         return self.spelled(story, name_key(name), name)
 
-# %% ../../nbs/api/chains/graph.ipynb #bf11498b
+# %% ../../nbs/api/chains/graph.ipynb #9fdde5dc
 class Graph:
     "Statements, and the way from a node to the facts that mention it. The wordings in `first` keep their order."
 
@@ -129,6 +129,10 @@ class Graph:
         heads = self.sorted[self.bundle_start]
         self.bundle_role = self.role[heads]
         self.first_bundle = self.node[heads].searchsorted(np.arange(len(self.nodes.numbers) + 1))
+
+    def name(self, node: int) -> str:
+        "A node as one of its facts spells it."
+        return self.spelling[self.sorted[self.bundle_start[self.first_bundle[node]]]]
 
     def bundles(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         "For every bundle of these nodes: which of them has it, and its number."

@@ -17,7 +17,7 @@ from .encoder import Questions
 from ..core.memory import Hop
 from ..core.stores import beside
 
-# %% ../../nbs/api/chains/hop.ipynb #d1394671
+# %% ../../nbs/api/chains/hop.ipynb #6f1633b2
 class Trail(Protocol):
     "Where the walkers are."
 
@@ -40,10 +40,10 @@ class Walking(NamedTuple):
     words: Tensor  # [walkers, width]: what this hop read of the question
 
 
-def first_state(questions: Questions, asked: np.ndarray, trail: Trail) -> Walking:
+def first_state(questions: Questions, asked: np.ndarray, trail: Trail, named: Tensor | float = 0.0) -> Walking:
     "A walker for each of the `asked` questions. Its context starts as the question."
     which = beside(questions.context, asked)
-    context = questions.context.index_select(0, which)
+    context = questions.context.index_select(0, which) + named
     weight = context.new_ones(len(asked))
     return Walking(context, weight, questions.real[which], which, questions, trail, torch.zeros_like(context))
 

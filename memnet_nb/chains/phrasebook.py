@@ -82,7 +82,7 @@ def checksum(wording: Wording) -> int:
     "Enough to know a wording again, and too little to read it from."
     return zlib.crc32(ascii(wording).encode())
 
-# %% ../../nbs/api/chains/phrasebook.ipynb #d45e445a
+# %% ../../nbs/api/chains/phrasebook.ipynb #31c4b81a
 @dataclass(frozen=True)
 class Phrasebook:
     "The wordings of the training data."
@@ -98,7 +98,7 @@ class Phrasebook:
     deepest: float = 0.0  # the most that the words of a training question add up to
     prose: bool = False  # whether the training stories were freely worded
     once: Sequence[int] = ()  # in prose: checksums of the wordings that stood only once
-    farthest: int = 0  # the most moves that a good many training links had
+    usual: float = 1.0  # the mean number of moves in a training link
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Phrasebook":

@@ -18,7 +18,7 @@ from ..data.batches import Corpus
 from ..data.structured import Link
 from ..data.text import answer_key
 
-# %% ../../nbs/api/core/lookup.ipynb #793f8f9d
+# %% ../../nbs/api/core/lookup.ipynb #095f4967
 class Hops(NamedTuple):
     "What the hops of one question made of its facts."
 
@@ -34,6 +34,7 @@ class Finding(NamedTuple):
     signs: Mapping[str, str]  # each with the word that it is about
     chain: Callable[[int], list[Link]]  # for a place in the ranking: the steps that led there
     hops: Callable[[], Hops] | None = None  # from a network that scores every fact
+    stretch: float = 0.0  # by how many times their length its chain exceeds those of validation, if each step may slip
 
 # %% ../../nbs/api/core/lookup.ipynb #bd68017b
 @dataclass
@@ -49,13 +50,14 @@ class FoundAnswers(AnswerHead):
     def options(self, candidates: Sequence[str] | None) -> Allowed:
         return Allowed([], np.zeros(0), None if candidates is None else frozenset(map(answer_key, candidates)))
 
-# %% ../../nbs/api/core/lookup.ipynb #8af1af3b
+# %% ../../nbs/api/core/lookup.ipynb #8c16e8d9
 class Lookup(Network):
     "A network that reads its facts through an index."
 
     numbered = False
     final: Mapping[str, str] = MappingProxyType({})  # signs that rule an answer out, each with the reason in words
     judged: Mapping[str, str] = MappingProxyType({})  # signs that do so unless validation shows them to be harmless
+    measured: str = ""  # the judged sign that is normal on open text, and only lowers the confidence
 
     def index(self, corpus: Corpus, cache: Encoded) -> Any:
         "The index of the corpus's facts. It does not depend on what training changes, so a memory keeps it."

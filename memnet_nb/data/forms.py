@@ -36,7 +36,7 @@ def find_capitals(sentences: Iterable[Sequence[str]]) -> set[str]:
     lower = {word: stood[fold(word)] for word in inside if fold(word) in stood and word != fold(word)}
     return {word for word, some in lower.items() if len(some & stood[word]) < len(some) / 2}
 
-# %% ../../nbs/api/data/forms.ipynb #c10617c1
+# %% ../../nbs/api/data/forms.ipynb #8b1da792
 LONGEST_ENDING = 6  # characters
 SHORTEST_STEM = 3  # letters, unless an apostrophe marks its end; fewer are shared by chance
 MOST_FORMS = 16  # a stem with more is a common prefix, and not a word
@@ -62,7 +62,12 @@ def rival_forms(sentences: Iterable[Tokens]) -> list[tuple[str, str]]:
         if len(words) <= MOST_FORMS
         for pair in combinations(sorted(words), 2)
     )
-    return [(a, b) for stem, (a, b) in pairs if common_stem(a, b) == stem and stood[a].isdisjoint(stood[b])]
+    return [
+        (a, b)
+        for stem, (a, b) in pairs
+        if common_stem(a, b) == stem
+        and (stood[a].isdisjoint(stood[b]) or b.startswith(f"{a}'"))  # a typo may share one
+    ]
 
 # %% ../../nbs/api/data/forms.ipynb #4e0ab84d
 FEWEST_STEMS = 3  # fewer could be chance

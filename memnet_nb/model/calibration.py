@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-# %% ../../nbs/api/model/calibration.ipynb #bbeba968
+# %% ../../nbs/api/model/calibration.ipynb #c5c1ae35
 def logit(p: np.ndarray) -> np.ndarray:
     p = np.clip(np.asarray(p, float), 1e-30, 1 - 1e-4)
     return np.log(p / (1 - p))
@@ -22,6 +22,7 @@ class Calibration(NamedTuple):
     slope: float = 1.0
     shift: float = 0.0
     ceiling: float = 1.0  # the most that so many validation questions can show
+    accuracy: float = 1.0  # of the answers that it was fitted to
 
     def __call__(self, probability: np.ndarray) -> np.ndarray:
         confidence = 0.5 + 0.5 * np.tanh((self.slope * logit(probability) + self.shift) / 2)
@@ -30,12 +31,13 @@ class Calibration(NamedTuple):
     @classmethod
     def fit(cls, probability: np.ndarray, right: np.ndarray, questions: int) -> "Calibration":
         "The best fit on a grid, with a slight pull towards leaving the probabilities as they are."
+        accuracy = float(right.sum() + 1) / (len(right) + 2)
         target = np.where(right, (right.sum() + 1) / (right.sum() + 2), 1 / ((~right).sum() + 2))
         slope, shift = (axis.ravel() for axis in np.meshgrid(np.geomspace(0.05, 2, 25), np.linspace(-4, 2, 25)))
         logits = slope[:, None] * logit(probability) + shift[:, None]
         loss = (np.logaddexp(0, logits) - target * logits).sum(1)
         best = (loss + (slope - 1) ** 2 + shift**2).argmin()
-        return cls(float(slope[best]), float(shift[best]), (questions + 1) / (questions + 2))
+        return cls(float(slope[best]), float(shift[best]), (questions + 1) / (questions + 2), accuracy)
 
 # %% ../../nbs/api/model/calibration.ipynb #a57cebaa
 def calibrated(shares: np.ndarray, calibration: Calibration) -> np.ndarray:

@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['LIKELY', 'MEANT', 'SEVERAL', 'MARGIN', 'written', 'replaceable', 'word_vectors', 'similarities', 'understood']
 
-# %% ../../nbs/api/model/synonyms.ipynb #d6bfd8e4
+# %% ../../nbs/api/model/synonyms.ipynb #4e914897
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import accumulate
 
 import numpy as np
 import torch
@@ -38,21 +37,17 @@ def replaceable(grammar: Grammar, new: Parse, known: Sequence[Parse]) -> list[Pa
     differing = [token for token in new.tokens if not all(token in wording for wording in wordings)]
     return alike if differing and differing[0] not in grammar.plain and not set(differing) & set(new.names) else []
 
-# %% ../../nbs/api/model/synonyms.ipynb #be7a9d50
+# %% ../../nbs/api/model/synonyms.ipynb #5bd39c35
 @lru_cache(maxsize=4096)
 def word_vectors(vectors: Vectors, parts: tuple[str, ...]) -> Tensor:
-    "`[words, width]`: for each word of a parse, the sum of the encoder's tokens that overlap it."
-    [(spans, tokens)] = vectors.tokens(["".join(parts)])
-    edges = np.array([0, *accumulate(map(len, parts))])
-    starts, ends = spans.T
-    inside = np.minimum(ends, edges[2::2, None]) > np.maximum(starts, edges[1:-1:2, None])
-    return torch.from_numpy(inside).to(tokens.dtype) @ tokens
+    "`[words, width]` for the parts of a parse. The known sentences come up again and again."
+    return vectors.words([parts])[0]
 
 
 def similarities(vectors: Vectors, sentences: Sequence[Parse]) -> np.ndarray:
     "The cosine between the first sentence and each other, going by the words that they do not all have."
     shared = set.intersection(*(set(written(sentence)) for sentence in sentences))
-    words = [normalize(word_vectors(vectors, sentence.parts)) for sentence in sentences]
+    words = [word_vectors(vectors, sentence.parts) for sentence in sentences]
     every = torch.cat(words)
     common = common_part(every[every.any(1)])
     own = ([token not in shared and token in written(each) for token in each.tokens] for each in sentences)

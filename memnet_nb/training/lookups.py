@@ -50,7 +50,7 @@ class LookupValidation:
         accuracy = np.array([np.mean(right)])
         return accuracy, 1 - accuracy
 
-# %% ../../nbs/api/training/lookups.ipynb #433864fc
+# %% ../../nbs/api/training/lookups.ipynb #17cee0ed
 def validate_lookup(model: Model, examples: Sequence[Example], valid: Sequence[Example], before: Habits | None) -> None:
     "Give the model its habits, its calibration and its accuracy. `before` are those of a model that it started from."
     checked = labelled_anew(model.spec, valid or examples)
@@ -62,7 +62,9 @@ def validate_lookup(model: Model, examples: Sequence[Example], valid: Sequence[E
     habits = finding_habits(network, findings, right.tolist())
     model.habits = habits if before is None else merged(before, habits)
     answered = np.array([not reason_for(finding, network, model.habits) for finding in findings])
-    weights = np.array([finding.ranking[0][1] for finding, given in zip(findings, answered) if given])
-    model.calibration = Calibration.fit(weights, right[answered], len(valid))
+    fitted = answered & np.array([network.measured in finding.signs for finding in findings])
+    fitted = fitted if fitted.any() else answered
+    weights = np.array([finding.ranking[0][1] for finding, given in zip(findings, fitted) if given])
+    model.calibration = Calibration.fit(weights, right[fitted], len(valid))
     model.history.accuracy = float(np.mean(right & answered))
     model.history.questions = len(valid)
