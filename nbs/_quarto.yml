@@ -30,7 +30,7 @@ website:
           - section: The slots family
             contents: [api/slots/encoder.ipynb, api/slots/meaning.ipynb, api/slots/hop.ipynb, api/slots/answers.ipynb, api/slots/recipe.ipynb]
           - section: The chains family
-            contents: [api/chains/recipe.ipynb, api/chains/graph.ipynb, api/chains/naming.ipynb, api/chains/phrasebook.ipynb, api/chains/linking.ipynb, api/chains/walk.ipynb, api/chains/search.ipynb, api/chains/explanations.ipynb, api/chains/nesting.ipynb, api/chains/meanings.ipynb, api/chains/encoder.ipynb, api/chains/hop.ipynb, api/chains/loader.ipynb, api/chains/answers.ipynb, api/chains/newcomers.ipynb, api/chains/indexing.ipynb, api/chains/network.ipynb]
+            contents: [api/chains/recipe.ipynb, api/chains/graph.ipynb, api/chains/naming.ipynb, api/chains/prose.ipynb, api/chains/phrasebook.ipynb, api/chains/linking.ipynb, api/chains/walk.ipynb, api/chains/search.ipynb, api/chains/explanations.ipynb, api/chains/nesting.ipynb, api/chains/meanings.ipynb, api/chains/encoder.ipynb, api/chains/hop.ipynb, api/chains/loader.ipynb, api/chains/answers.ipynb, api/chains/newcomers.ipynb, api/chains/indexing.ipynb, api/chains/network.ipynb]
           - section: The text family
             contents: api/text/*.ipynb
           - section: The classic family

@@ -136,14 +136,15 @@ class WordingReader(Encoder):
             parts.append(torch.cat([gaps, gists[:, None]], 1))
         return torch.cat(parts).index_select(0, beside(self.words, sizes.argsort(kind="stable").argsort()))
 
-# %% ../../nbs/api/chains/encoder.ipynb #82ab0ca3
+# %% ../../nbs/api/chains/encoder.ipynb #f159f879
 class ChainEncoder(WordingReader):
     "Keys and values for the kinds of move, and for the words of questions."
 
     def __init__(self, phrasebook: Phrasebook, width: int, vectors: Vectors | None = None) -> None:
         super().__init__(phrasebook, width, vectors)
         self.kind = nn.Sequential(nn.Linear(6 * width, 2 * width), nn.SiLU(), nn.Linear(2 * width, 4 * width))
-        self.stop = nn.Parameter(0.3 * torch.randn(1, 4 * width))
+        self.rise = nn.Linear(3 * width, 1, bias=False)
+        self.stop = nn.Parameter(0.3 * torch.randn(1, 4 * width + 1))
         self.start = nn.Linear(4 * width, width)
         self.manner = nn.Linear(width, len(Manner))
         self.word = nn.Linear(2 * width, 2 * width)
@@ -153,13 +154,15 @@ class ChainEncoder(WordingReader):
         "The keys and the values of the chosen kinds."
         used, wording = np.unique(kinds.wording[kinds.source[chosen]], return_inverse=True)
         vectors: Tensor = self.stop
+        width = self.words.shape[1]
         if len(used):
             places = kinds.place[np.stack([kinds.source[chosen], kinds.target[chosen]], 1)]
             count = places.max() + 1
             states = self.gaps(wordings.take(used), count).flatten(0, 1)
             rows = wording[:, None] * (count + 1) + np.pad(places, [(0, 0), (0, 1)], constant_values=count)
-            vectors = torch.cat([vectors, self.kind(F.embedding(beside(states, rows), states).flatten(1))])
-        width = self.words.shape[1]
+            both_ways = np.stack([rows, rows[:, [1, 0, 2]]])
+            there, back = self.kind(F.embedding(beside(states, both_ways), states).flatten(2))
+            vectors = torch.cat([vectors, torch.cat([there, self.rise((there - back)[:, width:])], 1)])
         return KindVectors(F.layer_norm(vectors[:, :width], [width])), KindVectors(vectors[:, width:])
 
     def questions(self, wordings: Numbered) -> Questions:

@@ -14,7 +14,7 @@ import numpy as np
 from ..data.sentences import spans
 from ..data.text import fold, tokenize
 
-# %% ../../nbs/api/chains/graph.ipynb #0e11c160
+# %% ../../nbs/api/chains/graph.ipynb #1149c6b0
 Wording = tuple[str, ...]  # words, and a gap for each name
 MOST_NAMES = 64  # in one fact; its ways from one name to another grow with the square of this
 
@@ -40,6 +40,7 @@ class Statement(NamedTuple):
     wording: Wording
     names: Sequence[str]  # one for each gap, as written; empty for an empty cell
     before: int = 0  # how many of the facts before it are read along with it
+    further: bool = False  # whether it is one more sentence of the same fact as the statement before it
 
 # %% ../../nbs/api/chains/graph.ipynb #8d4a293d
 class Kinds:
@@ -98,28 +99,31 @@ class Nodes:
         "The number of a name, if the story has it."
         return self.spelled(story, name_key(name), name)
 
-# %% ../../nbs/api/chains/graph.ipynb #9fdde5dc
+# %% ../../nbs/api/chains/graph.ipynb #b7dd07c2
 class Graph:
     "Statements, and the way from a node to the facts that mention it. The wordings in `first` keep their order."
 
-    def __init__(self, statements: Iterable[Statement], stories: Iterable[int], first: Sequence[Wording] = ()) -> None:
+    def __init__(self, statements: Iterable[Statement], stories: Sequence[int], first: Sequence[Wording] = ()) -> None:
         self.nodes = Nodes()
         self.spelling: list[str] = []  # of each mention
         numbers = {wording: number for number, wording in enumerate(first)}
         wordings = []
         nodes = []
-        befores = []
-        for (wording, names, before), story in zip(statements, stories):
-            befores.append(before)
+        places = []
+        fact = -1
+        for wording, names, before, further in statements:
+            fact += not further
+            places.append((fact, before))
             wordings.append(numbers.setdefault(wording, len(numbers)))
-            nodes += [self.nodes.add(story, name) for name in names]
+            nodes += [self.nodes.add(stories[fact], name) for name in names]
             self.spelling += names
+        self.facts = len(stories)
         self.kinds = Kinds(list(numbers))
-        self.wording = np.array(wordings, np.int64)  # of each fact
-        self.before = np.array(befores, np.int8)  # likewise
-        self.node = np.array(nodes, np.int64)  # of each mention
-        self.fact, place = spans(self.kinds.sizes[self.wording])
-        self.role = self.kinds.first_role[self.wording[self.fact]] + place
+        wording_of = np.array(wordings, np.int64)
+        statement, place = spans(self.kinds.sizes[wording_of])  # of each mention, as are all that follow
+        self.node = np.array(nodes, np.int64)
+        self.fact, self.before = np.array(places, np.int64).reshape(-1, 2).T[:, statement]
+        self.role = self.kinds.first_role[wording_of[statement]] + place
         self._bundle()
 
     def _bundle(self) -> None:

@@ -17,7 +17,7 @@ from .encoder import Questions
 from ..core.memory import Hop
 from ..core.stores import beside
 
-# %% ../../nbs/api/chains/hop.ipynb #6f1633b2
+# %% ../../nbs/api/chains/hop.ipynb #1707d70c
 class Trail(Protocol):
     "Where the walkers are."
 
@@ -32,6 +32,7 @@ class Walking(NamedTuple):
     "The walkers between two hops."
 
     context: Tensor  # [walkers, width]
+    level: Tensor  # [walkers, 1]: the sum of its moves' rises
     weight: Tensor  # [walkers]: the product of the gates that it has passed
     unread: Tensor  # [walkers, words]: how much of each word of its question is still to be acted on
     asked: Tensor  # [walkers]: its question
@@ -45,7 +46,8 @@ def first_state(questions: Questions, asked: np.ndarray, trail: Trail, named: Te
     which = beside(questions.context, asked)
     context = questions.context.index_select(0, which) + named
     weight = context.new_ones(len(asked))
-    return Walking(context, weight, questions.real[which], which, questions, trail, torch.zeros_like(context))
+    level = context.new_zeros(len(asked), 1)
+    return Walking(context, level, weight, questions.real[which], which, questions, trail, torch.zeros_like(context))
 
 # %% ../../nbs/api/chains/hop.ipynb #ae4f2f77
 USED_UP = 3.0  # so that a word which had half of the attention keeps an eighth of its appeal
@@ -72,7 +74,7 @@ class WordAttention(nn.Module):
         words = (attention[:, None] @ questions.values.index_select(0, state.asked))[:, 0]
         return state._replace(words=words, unread=state.unread * (1 - attention))
 
-# %% ../../nbs/api/chains/hop.ipynb #55c61fd3
+# %% ../../nbs/api/chains/hop.ipynb #030fba1a
 SHUT = 3.0  # a gate with a score of 0 is one twentieth open
 
 
@@ -103,16 +105,15 @@ class ChainHop(Hop):
         gates = attention.detach()
         walker, kind = gates[:, 1:].nonzero().T  # each move that is taken makes a walker
         trail = state.trail.after(*(part.numpy(force=True) for part in (walker, kind, state.weight * gates[:, 0])))
-        context, unread, asked, words = (
-            part.index_select(0, walker) for part in (state.context, state.unread, state.asked, state.words)
-        )
-        return Walking(
-            context, state.weight[walker] * gates[walker, 1 + kind], unread, asked, state.questions, trail, words
-        )
+        parts = state.context, state.level, state.unread, state.asked, state.words
+        context, level, unread, asked, words = (part.index_select(0, walker) for part in parts)
+        weight = state.weight[walker] * gates[walker, 1 + kind]
+        return Walking(context, level, weight, unread, asked, state.questions, trail, words)
 
     def update(self, state: Walking, read: Tensor) -> Walking:
-        value, scale = read.tensor_split([state.context.shape[1]], 1)
-        return state._replace(context=state.context + value + self.down(F.silu(self.up(norm(state.context))) * scale))
+        value, scale, rise = read.tensor_split([state.context.shape[1], -1], 1)
+        context = state.context + value + self.down(F.silu(self.up(norm(state.context))) * scale)
+        return state._replace(context=context, level=state.level + rise)
 
     def finished(self, state: Walking) -> bool:
         return not len(state.context)

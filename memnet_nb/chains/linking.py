@@ -150,7 +150,7 @@ def answer_nodes(nodes: Nodes, case: Case) -> frozenset[int]:
         start = stop + 1
     return frozenset(node for node in found if node is not None)
 
-# %% ../../nbs/api/chains/linking.ipynb #8e08b027
+# %% ../../nbs/api/chains/linking.ipynb #d04df361
 TRIALS = 16  # questions on which a span is tried
 NEARLY_ALWAYS = 0.9
 RECURRING = 3  # questions; two may slip in the same way
@@ -158,8 +158,8 @@ RECURRING = 3  # questions; two may slip in the same way
 
 def neighbours(graph: Graph, node: int) -> set[int]:
     "The node, and those that share a fact with it."
-    roots = Roots(*np.array([[node], [Manner.FREE], [node], [len(graph.wording)]]))
-    walk = start_walk(graph, np.broadcast_to(1, graph.wording.shape), roots)
+    roots = Roots(*np.array([[node], [Manner.FREE], [node], [graph.facts]]))
+    walk = start_walk(graph, np.broadcast_to(1, graph.facts), roots)
     return {node, *walk.after(*walk.moves()).arrivals.node.tolist()}
 
 

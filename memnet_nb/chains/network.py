@@ -59,7 +59,7 @@ def likened(asked: Asked, alike: dict[str, str], phrasebook: Phrasebook) -> tupl
         signs["likened"] = ", ".join(pairs)
     return asked._replace(wording=wording), signs
 
-# %% ../../nbs/api/chains/network.ipynb #0011d534
+# %% ../../nbs/api/chains/network.ipynb #6fa302fe
 LISTED = 0.5
 
 
@@ -69,11 +69,11 @@ def links_of(graph: Graph, story: int, answers: Sequence[Answer], place: int) ->
     for moves in moves_of(answers[place]):
         for hop, (_, left, reached) in enumerate(moves):
             fact = int(graph.fact[reached]) - story
-            links += [Link(hop, "", earlier, "") for earlier in range(fact - int(graph.before[story + fact]), fact)]
+            links += [Link(hop, "", earlier, "") for earlier in range(fact - int(graph.before[reached]), fact)]
             links.append(Link(hop, graph.spelling[left], fact, graph.spelling[reached]))
     return links
 
-# %% ../../nbs/api/chains/network.ipynb #7174418d
+# %% ../../nbs/api/chains/network.ipynb #eab92fdf
 def as_finding(
     index: Index, story: int, answers: Sequence[Answer], signs: dict[str, str], phrasebook: Phrasebook
 ) -> Finding:
@@ -81,7 +81,9 @@ def as_finding(
     chain = cache(partial(links_of, index.graph, story, answers))
     best = answers[0].weight if answers else 0.0
     listed = sum(answer.weight > LISTED * best and not answer.label for answer in answers) or min(len(answers), 1)
-    used = (index.graph.wording[story + one.fact] for i in range(listed) for one in chain(i) if one.source)
+    kinds = index.graph.kinds
+    moves = (move for answer in answers[:listed] for moves in moves_of(answer) for move in moves)
+    used = (kinds.wording[kinds.source[move.kind]] for move in moves)
     if index.new and not index.new.isdisjoint(used):
         signs = signs | {"freely" if phrasebook.prose else "untold": ""}
     if max(best, sum(answer.weight for answer in answers if answer.label)) < LISTED:
@@ -101,7 +103,7 @@ def first_walkers(
     beam = Beam(start_walk(index.graph, corpus.facts, roots), np.zeros(len(asked)), np.zeros(0), index.read_as >= 0)
     return first_state(questions, asked, beam, network.encoder.named(name_meanings(ends, network.spec.vectors)))
 
-# %% ../../nbs/api/chains/network.ipynb #11a5e520
+# %% ../../nbs/api/chains/network.ipynb #44c76aa7
 def walk_questions(
     network: "ChainNetwork", corpus: Corpus, asked: Sequence[Asked], ends: np.ndarray, kinds: Sequence[KindVectors]
 ) -> list[list[Answer]]:
@@ -122,7 +124,7 @@ def walk_questions(
     state = first_walkers(network, corpus, roots, questions, view[kept])
     states = network.memory(kinds[0], state, values=kinds[1]).states
     stops = stops_of([state.trail for state in states])
-    labels = label_answers(states, network.head.label, network.head.labels)
+    labels = label_answers(states, network.head.read, network.head.labels)
     first = question[kept].searchsorted(np.arange(len(asked) + 1)).tolist()
     return [
         [] if start == stop else labels.get(start) or name_answers([stops.get(root, []) for root in range(start, stop)])
@@ -166,7 +168,7 @@ JUDGED = {
     "untold": "The answer rests on a fact that is unlike those in training.",
 }
 
-# %% ../../nbs/api/chains/network.ipynb #ce3d9dde
+# %% ../../nbs/api/chains/network.ipynb #55aba462
 class ChainNetwork(Lookup):
     "The `chains` preset."
 
@@ -180,7 +182,7 @@ class ChainNetwork(Lookup):
         width = spec.settings.width
         hop = (spec.parts.hop or ChainHop)(width)
         encoder: Any = (spec.parts.encoder or ChainEncoder)(spec.learned, width, spec.vectors)
-        super().__init__(encoder, [hop], ChainAnswers(spec.learned.labels, width))
+        super().__init__(encoder, [hop], ChainAnswers(spec.learned.labels, width, spec.learned.prose))
         self.memory = MemoryModule([hop], repeats=spec.settings.hops + 1)  # stopping takes a hop of its own
         self.spec = spec
 

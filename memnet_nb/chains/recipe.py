@@ -6,13 +6,14 @@
 __all__ = ['REHEARSED', 'UNEXPLAINED', 'WARM_UP', 'DROPOUT', 'CHECKS', 'CHAINS', 'STUCK', 'learn_facts', 'learn_questions',
            'check_explained', 'study', 'fitting', 'epochs_for', 'enough', 'ChainRecipe']
 
-# %% ../../nbs/api/chains/recipe.ipynb #f9c05954
+# %% ../../nbs/api/chains/recipe.ipynb #73bd3cbf
 import math
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from types import MappingProxyType
 from typing import Any
 
@@ -25,10 +26,11 @@ from .hop import ChainHop
 from .indexing import facts_of
 from .linking import Asked, Case, link_cases
 from .loader import PathLoader
-from .naming import frame_words
+from .naming import frame_words, prose_names
 from .nesting import deeper_questions, repeated
 from .network import ChainNetwork
 from .phrasebook import Phrasebook, checksum, is_word, row_titles, stem
+from .prose import leading_words
 from ..core.network import Network, Parts, Spec
 from ..core.recipes import Augmentation, Phase, Plan, Profile, Recipe, Step, Unlearnable
 from ..core.settings import COMMON, Settings
@@ -39,7 +41,7 @@ from ..data.structured import split_fact
 from ..data.vocabulary import Vocabulary
 from ..data.wordings import FACT
 
-# %% ../../nbs/api/chains/recipe.ipynb #77dae5fb
+# %% ../../nbs/api/chains/recipe.ipynb #7c36d9fe
 def learn_facts(
     spec: Spec, texts: Sequence[str], stories: Sequence[int], answers: Iterable[str]
 ) -> tuple[Phrasebook, Graph]:
@@ -51,8 +53,13 @@ def learn_facts(
     sentences = [text for text, parts in distinct.items() if text and not parts]
     if sentences and not spec.vocabulary.words:
         phrasebook = phrasebook.including(frame=frame_words(sentences, answers))
+    if phrasebook.prose:
+        phrasebook = phrasebook.including(
+            leading=leading_words(prose_names(text, spec.vocabulary) for text in sentences)
+        )
     statements = list(phrasebook.statements(texts, stories, spec.vocabulary))
-    told = dict.fromkeys((text, each.wording) for text, each in zip(texts, statements) if gap(1) in each.wording)
+    sources = (texts[count - 1] for count in accumulate(int(not each.further) for each in statements))
+    told = dict.fromkeys((text, each.wording) for text, each in zip(sources, statements) if gap(1) in each.wording)
     counts = Counter(wording for _, wording in told)
     kept = [wording for text, wording in told if distinct[text] or counts[wording] > 1]
     phrasebook = phrasebook.including(facts=kept)

@@ -48,7 +48,7 @@ def log_prior(path: Path, wording: Wording, stems: Sequence[set[str]]) -> float:
             unused.remove(word)
     return NAMED * (len(wording) - len(unused)) - len(path)
 
-# %% ../../nbs/api/chains/search.ipynb #99775cf0
+# %% ../../nbs/api/chains/search.ipynb #3448aaee
 class Sample(NamedTuple):
     "Questions of one wording, to be walked in one manner."
 
@@ -62,7 +62,7 @@ class Sample(NamedTuple):
         "A walker for each of these questions, on its name number `origin`."
         nodes = self.nodes[questions]
         roots = Roots(nodes[:, origin], np.full(len(nodes), self.manner), nodes[:, -1], self.ends[questions])
-        return start_walk(self.graph, np.broadcast_to(1, self.graph.wording.shape), roots)
+        return start_walk(self.graph, np.broadcast_to(1, self.graph.facts), roots)
 
     def right(self) -> np.ndarray:
         "The sorted keys of each question and its answers."

@@ -102,7 +102,7 @@ class Walkers:
         order = keys.argsort(kind="stable")
         return keys[order], standing[owner[order]], bundle[order]
 
-# %% ../../nbs/api/chains/walk.ipynb #5ad760f9
+# %% ../../nbs/api/chains/walk.ipynb #a7a7b3c3
 class Walk(Walkers):
     "Walkers that can move."
 
@@ -139,8 +139,9 @@ class Walk(Walkers):
         fact = self.graph.fact[arrivals.mention]
         keys = pack(owner, arrivals.node)
         told = (self.present[fact] != 0) & (fact < self.roots.end[owner])
-        for back in range(1, 1 + self.graph.before[fact].max(initial=0)):  # a passage needs all of its sentences
-            told &= self.present[fact - self.graph.before[fact].clip(max=back)] != 0
+        before = self.graph.before[arrivals.mention]
+        for back in range(1, 1 + before.max(initial=0)):  # a passage needs all of its sentences
+            told &= self.present[fact - before.clip(max=back)] != 0
         allowed = told & (arrivals.node >= 0) & ~among(keys, self.barred)
         barred = np.sort(np.append(self.barred, keys[allowed & (self.roots.manner[owner] == Manner.LINK)]))
         arrivals = arrivals.take(np.flatnonzero(allowed))
