@@ -15,16 +15,16 @@ from ..data.lexicon import Parse
 from ..data.structured import split_fact
 from ..data.text import fold
 
-# %% ../../nbs/api/chains/prose.ipynb #53abdf53
+# %% ../../nbs/api/chains/prose.ipynb #52bb173e
 Parser = Callable[[str], Parse]
 
 
 def leading_words(sentences: Iterable[Parse]) -> list[str]:
-    "The words that stand before a name several times, and more often than last."
+    "The words that stand before a sentence's last name several times, and more often than last."
     leads: Counter[str] = Counter()
     ends: Counter[str] = Counter()
     for _, tokens, kinds, _ in sentences:
-        leads.update(token for token, (own, after) in zip(tokens, pairwise(kinds)) if after and not own)
+        leads.update([token for token, (own, after) in zip(tokens, pairwise(kinds)) if after and not own][-1:])
         ends.update(tokens[-1:])
     return sorted(word for word in leads if leads[word] > max(1, ends[word]))
 
