@@ -34,9 +34,9 @@ ASIDES = [
 ]
 NEW_VERBS = ["wandered", "crept", "marched"]
 SYNONYMS = {
-    MOVES: [*NEW_VERBS, "dashed", "hiked", "ventured"],
-    "got|grabbed|took|picked up": ["procured", "nabbed", "caught", "secured", "scooped up"],
-    "dropped|discarded|left|put down": ["chucked", "surrendered", "unloaded", "laid down", "disposed of"],
+    MOVES: ["strode", "trudged", "sprinted", "ambled", "scurried", "proceeded"],
+    "got|grabbed|took|picked up": ["snagged", "retrieved", "claimed", "gathered", "pocketed"],
+    "dropped|discarded|left|put down": ["jettisoned", "relinquished", "scrapped", "set aside", "threw away"],
 }
 ADDED_WORDS = [
     "Next {} {} to the {}.",

@@ -1871,6 +1871,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                   'memnet_nb/model/storage.py')},
             'memnet_nb.model.synonyms': { 'memnet_nb.model.synonyms.replaceable': ( 'api/model/synonyms.html#replaceable',
                                                                                     'memnet_nb/model/synonyms.py'),
+                                          'memnet_nb.model.synonyms.runs_on': ( 'api/model/synonyms.html#runs_on',
+                                                                                'memnet_nb/model/synonyms.py'),
                                           'memnet_nb.model.synonyms.similarities': ( 'api/model/synonyms.html#similarities',
                                                                                      'memnet_nb/model/synonyms.py'),
                                           'memnet_nb.model.synonyms.understood': ( 'api/model/synonyms.html#understood',
