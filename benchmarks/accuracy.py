@@ -7,7 +7,7 @@ import random
 from typing import Any
 
 import numpy as np
-from common import HERE, TASKS, main
+from common import HERE, MINILM, TASKS, main
 
 from memnet_nb import Dataset, Example, Model, load_babi, sweep
 from memnet_nb.data.renaming import rename
@@ -62,6 +62,8 @@ def brief(model: Model, data: Dataset) -> dict[str, Any]:
 def thorough(model: Model, data: Dataset) -> dict[str, Any]:
     task = int(str(data.test[0].task).split(":")[1])
     figures = brief(model, data) | removal(model, data.test)
+    read = zip(model.predictions(data.test).attended.tolist(), data.test)
+    figures["stray_hops"] = np.mean([[fact not in (-1, *e.supporting) for fact in facts] for facts, e in read])
     figures |= {
         "calibration_error": model.evaluate(data.test).calibration_error,
         "restarts": len(model.history.restarts),
@@ -102,6 +104,10 @@ def dialog() -> Rows:
     return run([f"dialog:{task}" for task in (6, 5, 1, 2, 3, 4)], measure=by_dialog)
 
 
+def dialog_vectors() -> Rows:
+    return run("dialog:6", settings=[{"vectors": MINILM}], measure=by_dialog)
+
+
 def dialog_basic() -> Rows:
     return run("dialog:5", "basic", measure=by_dialog)
 
@@ -114,4 +120,4 @@ def ablations() -> Rows:
 
 
 if __name__ == "__main__":
-    main(slots_1k, classic_1k, joint, slots_10k, dialog, dialog_basic, ablations)
+    main(slots_1k, classic_1k, joint, slots_10k, dialog, dialog_vectors, dialog_basic, ablations)

@@ -4,8 +4,8 @@
 
 MEMNET_DATA must hold `metaqa/` (kb.txt, and qa_dev.txt and qa_test.txt in 1-hop/, 2-hop/ and 3-hop/), `stepgame/`
 (clean/qa1_train.json to qa5_train.json, and noise/qa1_valid.json to qa10_valid.json) and `clutrr/` (train.csv and
-test.csv), which also needs the `vectors` extra. Every model is trained with the default settings. Times are processor
-seconds on one thread.
+test.csv), which also needs the `vectors` extra; and `novels/`, as for honesty.py.
+Every model is trained with the default settings. Times are processor seconds on one thread.
 """
 
 import ast
@@ -17,7 +17,7 @@ import re
 import sys
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -25,16 +25,18 @@ from typing import Any
 
 import numpy as np
 import torch
-from common import in_fresh_process, main, peak_megabytes
+from common import MINILM, in_fresh_process, main, peak_megabytes
 from shifts import chains as reporting_lines
+from shifts import inflected, spread, unspaced
 
 from memnet_nb import Example, Memory, Model, load, make_family, make_league, read_facts, train
+from memnet_nb.data.examples import as_facts
+from memnet_nb.data.readers import read_text
 from memnet_nb.data.structured import split_fact, write_triple
 from memnet_nb.data.text import fold
 
 DEPTHS = (1, 2, 3)
 SEEDS = range(5)
-VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 Row = dict[str, Any]
 Question = tuple[str, list[str]]
 
@@ -159,12 +161,13 @@ def chains_clutrr() -> list[Row]:
     test = kin_stories("test")
     tasks = np.array([int(str(example.task)) for example in test])
     rows = []
-    for vectors in (VECTORS, None):
+    for vectors in (MINILM, None):
         learn = partial(train, kin_stories("train"), preset="chains", vectors=vectors, progress=False)
         model, seconds = timed(learn)
         report = model.evaluate(test)
         refused = np.array([answer is None for answer in report.predictions.answers])
         shares = {"accuracy": report.correct, "refused": refused, "forced": model.evaluate(test, abstain=False).correct}
+        shares["confidence"] = report.predictions.confidences
         for steps in ("all", *np.unique(tasks).tolist()):
             chosen = (tasks == steps) if steps != "all" else tasks > 0
             scores = {name: each[chosen].mean() for name, each in shares.items()}
@@ -325,12 +328,25 @@ def chains_honesty() -> list[Row]:
             memory = generated(kind, 0)[1].memory(facts)
             found = outcome(memory.predict(questions), memory.predict(questions, abstain=False), expected)
             rows.append({"data": kind, "shift": shift, **found})
-    model = train(reporting_lines([1, 2, 3], 1500, seed=0), preset="chains", progress=False)
+    return rows + [{"data": "reporting lines", "shift": shift, **found} for shift, found in story_shifts()]
+
+
+def story_shifts() -> Iterator[tuple[str, Row]]:
+    """Stories that each have their own facts. The last two shifts have models of their own."""
+
+    def judged(model: Model, test: Sequence[Example]) -> Row:
+        corpus = model.encode(test)
+        return outcome(model.predict(corpus), model.predict(corpus, abstain=False), [each.answer for each in test])
+
+    stories = reporting_lines([1, 2, 3], 1500, seed=0)
+    model = train(stories, preset="chains", progress=False)
     for length in (3, 4, 5):
-        test = reporting_lines([length], 500, seed=1)
-        found = outcome(model.predict(test), model.predict(test, abstain=False), [example.answer for example in test])
-        rows.append({"data": "reporting lines", "shift": f"a chain of {length}", **found})
-    return rows
+        yield f"a chain of {length}", judged(model, reporting_lines([length], 500, seed=1))
+    test = reporting_lines([3], 500, seed=1)
+    novel = as_facts(read_text(min(data_file("novels").glob("*.txt"))))
+    yield "spread through a novel", judged(model, spread(test[:50], novel))
+    for shift in (unspaced, inflected):
+        yield shift.__name__, judged(train(shift(stories), preset="chains", progress=False), shift(test))
 
 
 # Speed

@@ -54,7 +54,9 @@ garden:花园 hallway:走廊 kitchen:厨房 office:办公室 milk:牛奶 apple:�
 moved:搬 journeyed:行 travelled:走 back:回 to:到了 the: there:在那里 got:得到 grabbed:抓住 took:拿了
 picked:捡 up:起 dropped:掉了 discarded:扔了 left:留下 put:放 down:下 Where:哪里 is:是 was:曾是
 before:之前 Is:是否 in:在 yes:对 no:不 What:什么 carrying:带着 nothing:没有 Who:谁 did:曾 give:给
-gave:给了 handed:递了 passed:传了 received:收到
+gave:给了 handed:递了 passed:传了 received:收到 reports:汇报 heads:主管 Which:哪个 department:部门
+Ana:安娜 Bo:小波 Cy:赛依 Di:迪迪 Ed:埃德 Flo:芙洛 Gus:格斯 Hal:哈尔 Ivy:艾薇 Jo:乔伊 Kim:金姆 Lu:露露
+sales:销售 legal:法务 design:设计 support:客服
 """
 UNSPACED_NAMES = [
     "陈静",

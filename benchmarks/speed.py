@@ -65,6 +65,22 @@ def speed_cores() -> Rows:
     return rows
 
 
+def speed_threads() -> Rows:
+    """One `train` call, which keeps torch to one thread, beside the same call with that limit raised to two."""
+    from unittest.mock import patch
+
+    import torch
+
+    set_threads, rows = torch.set_num_threads, []
+    measure("babi:1", {})  # so that no time includes an import
+    for task in (1, 3, 19):
+        for threads in (1, 2):
+            with patch("torch.set_num_threads", lambda _, threads=threads: set_threads(threads)):
+                figures = measure(f"babi:{task}", {"epochs": 30, "restarts": 1, "early_stop": False})
+            rows.append({"task": task, "threads": threads, "train_s": figures["train_s"]})
+    return rows
+
+
 def speed_dialog() -> Rows:
     """Task 5. An epoch of `basic` is the difference between runs of 2 and 8 epochs, divided by 6."""
     theirs, short, long = baseline("dialog", 5, 3), *(ours("dialog:5", preset="basic", epochs=n) for n in (2, 8))
@@ -76,4 +92,4 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--one"]:
         print(json.dumps(measure(sys.argv[2], json.loads(sys.argv[3]))))
     else:
-        main(speed_paper, speed_slots, speed_cores, speed_dialog)
+        main(speed_paper, speed_slots, speed_cores, speed_threads, speed_dialog)

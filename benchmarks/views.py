@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from common import commit
 from playwright.sync_api import sync_playwright
 
 from memnet_nb import Inspector, make_stories, train
@@ -101,6 +102,7 @@ def main():
         results = {
             "method": f"{REPEATS} key presses a control, each timed in the page from its keydown to the next painted "
             "frame that holds the new card. Browser, server and kernel share the cores.",
+            "commit": commit(),
             "model": model.label,
             "browser": f"Chromium {browser.version}, headless",
             "machine": f"{platform.machine()}, {len(os.sched_getaffinity(0))} core(s)",

@@ -28,7 +28,8 @@ def pytest_collection_modifyitems(items):
     """A file's tests share their trained models, so they run in one process; and so do all that build the site."""
     for item in items:
         group = "site" if item.path.name in ("test_docs.py", "test_browser.py") else item.path.relative_to(ROOT)
-        item.add_marker(pytest.mark.xdist_group(str(group)))
+        if item.path.name != "test_notebooks.py":
+            item.add_marker(pytest.mark.xdist_group(str(group)))
 
 
 def need(found, reason):

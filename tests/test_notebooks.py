@@ -1,0 +1,45 @@
+"""Every source notebook runs, with its assertions. The tutorials and pages run in real kernels, through nbmake."""
+
+import multiprocessing
+import os
+import sys
+
+import pytest
+from conftest import ROOT
+from execnb.shell import CaptureShell
+
+SOURCES = sorted(path for path in ROOT.glob("nbs/api/**/*.ipynb") if path.parent.name != ".ipynb_checkpoints")
+
+# Starting a kernel and importing torch takes longer than most notebooks do. A fork of one such process does not.
+if sys.platform == "linux":
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["execnb.shell", "matplotlib.pyplot", "memnet_nb.training.train", "pytest"])
+else:
+    processes = multiprocessing.get_context("spawn")
+
+
+def execute(path):
+    os.chdir(path.parent)
+    shell = CaptureShell(path.parent)
+    try:
+        shell.execute(path, exc_stop=True)
+    except Exception:
+        sys.exit(shell.prettytb(path))
+
+
+def runs(path):
+    process = processes.Process(target=execute, args=[path])
+    process.start()
+    process.join()
+    return process.exitcode == 0
+
+
+@pytest.mark.parametrize("path", SOURCES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_notebook_runs(path):
+    assert runs(path)
+
+
+def test_a_false_assertion_fails_its_notebook(tmp_path):
+    text = (ROOT / "nbs/api/tables.ipynb").read_text("utf-8")
+    (tmp_path / "tables.ipynb").write_text(text.replace('"assert ', '"assert not '), "utf-8")
+    assert not runs(tmp_path / "tables.ipynb")
