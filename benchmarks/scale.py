@@ -10,29 +10,38 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from common import in_fresh_process, main, peak_megabytes
 from haystack import haystack
 from shifts import spread
 
 from memnet_nb import (
+    Chat,
+    Conversation,
     Dataset,
     Example,
     Inspector,
     Model,
     load,
     load_babi,
+    load_finder,
+    make_dialogs,
+    make_league,
     make_stories,
     read_examples,
+    read_facts,
     sweep,
     train,
     write_examples,
 )
+from memnet_nb.data.structured import split_fact
 
 Rows = list[dict[str, Any]]
 QUESTIONS = {100: 1000, 1000: 500, 10_000: 200, 100_000: 100, 1_000_000: 10}  # for each number of irrelevant facts
@@ -86,8 +95,27 @@ def many_words(count: int) -> list[Example]:
     return examples
 
 
+def crowded(facts: int) -> list[Example]:
+    """Long stories in which every name is distinct."""
+    rng, examples = random.Random(0), []
+    for i in range(64):
+        moves = [(f"P{i}x{j}", f"L{i}x{j}") for j in range(facts)]
+        who, where = rng.choice(moves)
+        examples.append(Example([f"{p} went to the {place}." for p, place in moves], f"Where is {who}?", where))
+    return examples
+
+
+def talk(turns: int) -> dict[str, Any]:
+    """One conversation, in this process."""
+    data = make_dialogs(20)
+    chat = Conversation(train(data, epochs=2, restarts=1, progress=False), abstain=False)
+    before = peak_megabytes()
+    spent = seconds(lambda: [chat.say(turn.question) for turn in islice(cycle(data.train), turns)], 1)
+    return {"seconds": spent, "megabytes": peak_megabytes() - before}
+
+
 def corners() -> Rows:
-    """Each feature through each interface, on 1,000 questions and on 10,000."""
+    """Each feature through each interface, on 1,000 questions, rows, entries or sentences, and on 10,000."""
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     times: dict[str, list[float]] = {}
@@ -103,7 +131,7 @@ def corners() -> Rows:
     def python(code: str) -> None:
         subprocess.run([sys.executable, "-c", code], check=True)
 
-    def everything(size: int, folder: Path) -> None:
+    def stories(size: int, folder: Path) -> None:
         examples, words, saved = make_stories("two-facts", n=size, seed=7).train, many_words(size), folder / "model"
         story = [fact for example in examples for fact in example.facts][: size // 50]
         for suffix in ("csv", "jsonl"):
@@ -114,6 +142,12 @@ def corners() -> Rows:
         clock(
             "one epoch of `paper`, the same",
             lambda: train(words, preset="paper", epochs=1, restarts=1, progress=False),
+            1,
+        )
+        long = crowded(size // 5)
+        clock(
+            "train 4 epochs, stories of 200 or 2,000 facts",
+            lambda: train(long, epochs=4, restarts=1, progress=False),
             1,
         )
         clock("load", lambda: load(saved))
@@ -129,18 +163,55 @@ def corners() -> Rows:
         clock("memnet eval", lambda: command("eval", saved, file), 1)
         clock("memnet ask", lambda: command("ask", saved, examples[0].question, *(f"--fact={f}" for f in story)), 1)
 
+    def tables(size: int, folder: Path) -> None:
+        league, saved = make_league(players=size, seed=7), folder / "league"
+        pairs = [Example((), example.question, example.answer) for example in league.train]
+        (file := folder / "players.csv").write_text(pd.DataFrame(map(split_fact, league.facts)).to_csv(index=False))
+        clock("table: read_facts", lambda: read_facts(file))
+        clock("table: train", lambda: train(pairs, facts=league.facts, progress=False).save(saved), 1)
+        memory, question = load(saved).memory(league.facts), league.test[0].question
+        clock("table: the first ask", lambda: memory.ask(question), 1)
+        clock("table: ask", lambda: memory.ask(question))
+        clock("table: predict, 100 questions", lambda: memory.predict([each.question for each in league.test[:100]]))
+        clock("table: Inspector", lambda: Inspector(memory, pairs))
+        clock("table: memnet ask", lambda: command("ask", saved, question, "--facts", file), 1)
+
+    def texts(size: int, folder: Path) -> None:
+        sentences, saved = haystack(2 * size, seed=7)[::2], folder / "faq"
+        entries = [{"question": text, "answer": f"Reply {i // 5}"} for i, text in enumerate(sentences)]
+        question = "how is a name bound to an object"
+        clock("FAQ: train", lambda: train(entries).save(saved), 1)
+        bot = load(saved)
+        clock("FAQ: ask", lambda: bot.ask(question))
+        clock("FAQ: add and ask", lambda: (bot.add("Are you open?", "Yes."), bot.ask(question)))
+        clock("FAQ: Chat, one reply", lambda: Chat(bot).say(question))
+        clock("FAQ: memnet ask", lambda: command("ask", saved, question), 1)
+        (file := folder / "notes.md").write_text("\n\n".join(sentences), "utf-8")
+        clock("notes: read_facts", lambda: read_facts(file))
+        notes = load_finder().memory(read_facts(file))
+        clock("notes: the first ask", lambda: notes.ask(question), 1)
+        clock("notes: ask", lambda: notes.ask(question))
+        clock("notes: Inspector", lambda: Inspector(notes, [{"question": question}]))
+        clock("notes: memnet find", lambda: command("find", file, question), 1)
+
     clock("import memnet_nb", lambda: python("import memnet_nb"))
     clock("import torch, alone", lambda: python("import torch"))
     clock("from memnet_nb import train", lambda: python("from memnet_nb import train"))
     clock("memnet --help", lambda: command("--help"))
     for size in (1000, 10_000):
         with TemporaryDirectory() as folder:
-            everything(size, Path(folder))
+            for feature in (stories, tables, texts):
+                feature(size, Path(folder))
+        talked = in_fresh_process(__file__, "--talk", size * 3 // 10)
+        times.setdefault("a Conversation of 300 or 3,000 turns", []).append(talked["seconds"])
+        times.setdefault("the same, added megabytes", []).append(talked["megabytes"])
     return [{"job": name, "seconds": values} for name, values in times.items()]
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--one"]:
         print(json.dumps(cost(sys.argv[2], int(sys.argv[3]))))
+    elif sys.argv[1:2] == ["--talk"]:
+        print(json.dumps(talk(int(sys.argv[2]))))
     else:
         main(long_accuracy, long_cost, corners)

@@ -198,8 +198,8 @@ def test_a_network_that_is_stuck_gets_a_restart():
 
 
 def test_questions_nested_more_deeply_than_any_example():
-    data = make_family(n=400, depths=(1, 2, 3))
-    report = train(data, epochs=4, progress=False).evaluate(make_family(n=1, depths=(4,)).test[:100])
+    model = train(make_family(n=400), epochs=3, progress=False)
+    report = model.evaluate(make_family(n=1, depths=(4,)).test[:100])
     assert report.accuracy > 0.7 and len(report.mistakes) - report.abstentions <= 2
 
 

@@ -96,6 +96,12 @@ def test_an_answer_from_a_guessed_reading_says_so_and_is_less_sure():
     assert trace.confidence < 0.9 and "hurried" in trace.notes[0] and trace.attention[0].argmax() == 1
 
 
+def test_hops_that_a_question_does_not_need_read_nothing_else():
+    test = make_stories("one-fact", seed=1).test
+    attended = trained("one-fact").predictions(test).attended.tolist()
+    assert sum(not set(facts) <= {-1, *each.supporting} for facts, each in zip(attended, test)) < len(test) / 20
+
+
 def test_a_move_after_the_one_asked_about_is_no_answer():
     story = ["Ana got the key.", "Ana went to the cellar.", "Ana went to the office."]
     assert trained("three-facts").ask(story, "Where was the key before the cellar?").answer is None

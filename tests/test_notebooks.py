@@ -1,4 +1,4 @@
-"""Every source notebook runs, with its assertions. The tutorials and pages run in real kernels, through nbmake."""
+"""Every notebook runs, with its assertions. Two that pyproject.toml names run in real kernels, through nbmake."""
 
 import multiprocessing
 import os
@@ -8,7 +8,8 @@ import pytest
 from conftest import ROOT
 from execnb.shell import CaptureShell
 
-SOURCES = sorted(path for path in ROOT.glob("nbs/api/**/*.ipynb") if path.parent.name != ".ipynb_checkpoints")
+ELSEWHERE = {".ipynb_checkpoints", "01_seven_steps.ipynb", "command_line.ipynb"}
+NOTEBOOKS = sorted(path for path in ROOT.glob("nbs/**/*.ipynb") if ELSEWHERE.isdisjoint(path.parts))
 
 # Starting a kernel and importing torch takes longer than most notebooks do. A fork of one such process does not.
 if sys.platform == "linux":
@@ -34,7 +35,7 @@ def runs(path):
     return process.exitcode == 0
 
 
-@pytest.mark.parametrize("path", SOURCES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_notebook_runs(path):
     assert runs(path)
 

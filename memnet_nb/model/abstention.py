@@ -19,7 +19,7 @@ from ..data.wordings import QUESTION
 from .evidence import Case, Sign, Witness, signs
 from .reading import Answered
 
-# %% ../../nbs/api/model/abstention.ipynb #109509ec
+# %% ../../nbs/api/model/abstention.ipynb #decbfb74
 class Rule(NamedTuple):
     "How a sign is judged, and said."
 
@@ -37,6 +37,7 @@ RULES = {
     "new": Rule("“{}” was never seen in training, and this model did not prove able to handle new names."),
     "unread": Rule("No hop read a fact about “{}”.", apart=400),
     "unlinked": Rule("The facts that were read do not link “{}” to the question.", apart=400),
+    "faint": Rule("The hop that read “{}” found next to nothing.", apart=400),
     "lacking": Rule("What was read about “{}” lacks something that such questions always needed.", apart=400),
     "order": Rule("The facts about “{}” and the answer stand in an order that no right answer had.", apart=400),
     "kind": Rule("“{}” is not the kind of thing that answered such questions.", apart=100),

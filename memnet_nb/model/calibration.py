@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-# %% ../../nbs/api/model/calibration.ipynb #c5c1ae35
+# %% ../../nbs/api/model/calibration.ipynb #c4a63b2d
 def logit(p: np.ndarray) -> np.ndarray:
     p = np.clip(np.asarray(p, float), 1e-30, 1 - 1e-4)
     return np.log(p / (1 - p))
@@ -25,7 +25,7 @@ class Calibration(NamedTuple):
     accuracy: float = 1.0  # of the answers that it was fitted to
 
     def __call__(self, probability: np.ndarray) -> np.ndarray:
-        confidence = 0.5 + 0.5 * np.tanh((self.slope * logit(probability) + self.shift) / 2)
+        confidence = np.exp(-np.logaddexp(0, -self.slope * logit(probability) - self.shift))
         return confidence.clip(max=self.ceiling)
 
     @classmethod
