@@ -184,6 +184,9 @@ def test_prose_with_pronouns_and_new_names():
     assert model.ask(facts, trace.question, off=[0]).answer is None
     assert model.ask(facts, "How does Luz compare with Quin?").answer is None
     facts += ["Quin swam with a friend who is older.", "Her name is Tal."]
+    run_on = ["Ida swam with a friend who is older.", "Her name is Bo Cleo rowed with Dara who is younger."]
+    assert model.ask(run_on, "How does Bo compare with Ida?").answer == "senior"
+    assert model.ask(run_on, "How does Dara compare with Ida?").answer is None
     longer = model.ask(facts, "How does Tal compare with Zoë Abara?")
     assert len(longer.chain) == 4 and longer.confidence < trace.confidence
 

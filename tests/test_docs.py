@@ -53,6 +53,14 @@ def test_make_targets_exist(name):
     assert targets and targets <= set(re.findall(r"^(\w+):", (ROOT / "Makefile").read_text("utf-8"), re.M))
 
 
+def test_readme_figures_are_those_of_the_result_files(monkeypatch):
+    monkeypatch.chdir(ROOT / "nbs")
+    [source] = [cell.source for cell in nbformat.read("index.ipynb", 4).cells if "benchmarks/results" in cell.source]
+    exec(source, names := {})
+    readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
+    assert names["figures"] and [text for text in names["figures"].values() if text not in readme] == []
+
+
 def test_readme_links():
     readme = (ROOT / "README.md").read_text("utf-8")
     headings = {"#" + title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", readme, re.M)}

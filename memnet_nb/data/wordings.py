@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['FACT', 'QUESTION', 'ANSWER', 'GAP', 'State', 'SLACK', 'gap_kinds', 'Wording', 'Edges', 'automaton', 'Grammar',
-           'as_name', 'gap_moves', 'Match', 'wild_moves', 'matches', 'parse', 'Readings', 'one_word_off', 'same_names',
-           'readings']
+           'as_name', 'gap_moves', 'Match', 'wild_moves', 'matches', 'best_match', 'parse', 'Readings', 'one_word_off',
+           'same_names', 'readings']
 
 # %% ../../nbs/api/data/wordings.ipynb #bd48aa8f
 from collections import defaultdict
@@ -79,7 +79,7 @@ def automaton(wordings: Iterable[Wording], recombine: bool) -> dict[State, Edges
         states[state].roles |= wording.roles
     return dict(states)
 
-# %% ../../nbs/api/data/wordings.ipynb #197ab241
+# %% ../../nbs/api/data/wordings.ipynb #a2115daa
 @dataclass
 class Grammar:
     "Wordings, and the names for their gaps."
@@ -108,6 +108,11 @@ class Grammar:
         "The wordings that leave a word out, by their words, with `GAP` for each gap."
         some = (wording for wording in self.wordings if wording.omitted)
         return {tuple(GAP if symbol.startswith(GAP) else symbol for symbol in w.symbols): w for w in some}
+
+    @cached_property
+    def matched(self) -> dict[tuple[object, ...], int]:
+        "The roles of the wordings that `parse` has met, by their words and the kinds of their names."
+        return {}
 
     @cached_property
     def sentences(self) -> dict[State, Edges]:
@@ -198,15 +203,25 @@ def matches(grammar: Grammar, states: dict[State, Edges], scan: Scan, wild: int 
                 reach(after, match, cost, piece, instead)
     return sorted((match for match in reached[len(scan.words)].values() if match.roles), key=lambda match: match.cost)
 
-# %% ../../nbs/api/data/wordings.ipynb #133c255c
+# %% ../../nbs/api/data/wordings.ipynb #179ddbc0
+def best_match(grammar: Grammar, scan: Scan, answer: bool) -> Match:
+    "The cheapest match. Without one, the sentence is cut by its known names, and has no roles."
+    pieces = tuple(grammar.lexicon.pieces(scan))
+    key = answer, *(piece.kind if piece.kind and piece.token not in grammar.plain else piece.token for piece in pieces)
+    if roles := grammar.matched.get(key):
+        return Match(0, pieces, roles)
+    found = matches(grammar, grammar.answers if answer else grammar.sentences, scan) if scan.words else []
+    if found and found[0].pieces == pieces:
+        grammar.matched[key] = found[0].roles
+    return found[0] if found else Match(0, pieces)
+
+# %% ../../nbs/api/data/wordings.ipynb #25eb7e6f
 def parse(grammar: Grammar, text: str, answer: bool = False) -> Parse:
     "`text` by its wording if that is known, and otherwise by its known names."
     scan = grammar.lexicon.scan(text)
-    found = matches(grammar, grammar.answers if answer else grammar.sentences, scan) if scan.words else []
-    if not found:
-        return scan.parse(grammar.lexicon.pieces(scan))
-    parts, tokens, kinds, roles = sentence = scan.parse(found[0].pieces, found[0].roles)
-    short = grammar.shortened and grammar.shortened.get(tuple(GAP if kind else t for t, kind in zip(tokens, kinds)))
+    match = best_match(grammar, scan, answer)
+    parts, tokens, kinds, roles = sentence = scan.parse(match.pieces, match.roles)
+    short = roles and grammar.shortened.get(tuple(GAP if kind else t for t, kind in zip(tokens, kinds)))
     if answer or not short:
         return sentence
     i = short.place

@@ -37,7 +37,7 @@ def describe(templates: Sequence[Template], rows: dict[Hashable, int]) -> Bags:
     each = (features(number, template) for number, template in enumerate(templates))
     return Bags.of(([rows[feature] for feature in some if feature in rows] for some in each), len(rows), power=0.5)
 
-# %% ../../nbs/api/slots/answers.ipynb #4e7c6f6a
+# %% ../../nbs/api/slots/answers.ipynb #eae83367
 POINT_PRIOR = 0.3  # for what the hops picked up; without it reading can look harmful, and the hops give it up
 POINT_SCALE = 3.0  # as for the mix that a hop seeks
 
@@ -69,7 +69,7 @@ class Pointing(AnswerHead):
         mix = POINT_SCALE * self.pointer(both.flatten(0, 1)).view(questions, k * self.placeholders, -1)
         scores = torch.bmm(mix[..., : held.shape[2]], held.mT)  # an earlier hop holds fewer slots
         if not self.training:
-            scores = torch.where(held.any(2)[:, None], scores, OUT)
+            scores = torch.where(held.sum(2)[:, None] > 0, scores, OUT)
         return F.pad(scores, (0, 1)).log_softmax(2).view(questions, k, self.placeholders, -1)
 
 # %% ../../nbs/api/slots/answers.ipynb #0ca191c1
@@ -205,19 +205,21 @@ class SlotAnswers(Pointing):
         beam = find_beam(self, state, options, legend, max(BEAM, k))
         return fill_freely(beam, options, k) if options.names is None else fill_from_list(beam, options, numbering, k)
 
-# %% ../../nbs/api/slots/answers.ipynb #05c8d66d
+# %% ../../nbs/api/slots/answers.ipynb #3f0e0b32
 def find_beam(head: Pointing, state: SlotState, options: SlotOptions, legend: np.ndarray, size: int) -> Beam:
     "The `size` likeliest templates, with scores for the words that are held."
     vectors = options.bags(head.answers)
     scores = (head.output(state.context) @ vectors.T + beside(vectors, options.bias)).log_softmax(1)
     _, templates = scores.topk(min(size, scores.shape[1]))
-    kept = state.held.any(2).any(0).nonzero()[:, 0]  # of a long story's words, very few are held
-    legend = legend[:, kept.cpu().numpy()]
-    names = scores.new_zeros(*templates.shape, 0, len(kept) + 1)
+    is_held = (state.held.sum(2) > 0).cpu().numpy()  # of a story's words, very few are
+    kept = (~is_held).argsort(1, kind="stable")[:, : is_held.sum(1).max()]
+    legend = np.take_along_axis(legend, kept, 1)
+    names = scores.new_zeros(*templates.shape, 0, kept.shape[1] + 1)
     if head.placeholders:
         vocabulary = head.spec.vocabulary
         plain = np.append(~vocabulary.is_name & (vocabulary.spread >= OFTEN), False)
         cost = np.pad(NOT_A_NAME * plain[legend.clip(max=len(vocabulary))], ((0, 0), (0, 1)))
-        names = head.name_scores(state.context, state.held[:, kept], vectors[templates])
+        held = state.held[torch.arange(len(kept))[:, None], beside(scores, kept)]
+        names = head.name_scores(state.context, held, vectors[templates])
         names = names - beside(names, cost)[:, None, None]
     return Beam(scores.cpu(), templates.cpu(), names.cpu(), legend)
