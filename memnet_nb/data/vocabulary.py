@@ -6,7 +6,7 @@
 __all__ = ['PADDING', 'UNKNOWN', 'OPEN_SHARE', 'Numbering', 'Vocabulary', 'kept_words', 'shares', 'strict_roles',
            'build_vocabulary', 'including', 'from_data']
 
-# %% ../../nbs/api/data/vocabulary.ipynb #80b0cd1c
+# %% ../../nbs/api/data/vocabulary.ipynb #99abc446
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -19,6 +19,7 @@ import numpy as np
 from .examples import Example
 from .induction import Story, distinct_stories, find_grammar, spread, units
 from .lexicon import Lexicon, Name, Parse
+from .succession import never_following
 from .wordings import ANSWER, FACT, QUESTION, Grammar, Wording, parse
 
 # %% ../../nbs/api/data/vocabulary.ipynb #a16fb99f
@@ -144,7 +145,7 @@ def strict_roles(stories: Sequence[Story], roles_of: Callable[[str], int], earli
     both = [(FACT, new_facts), (QUESTION, new_questions)]
     return sum(role for role, new in both if sum(new) < OPEN_SHARE * (len(new) + earlier))
 
-# %% ../../nbs/api/data/vocabulary.ipynb #446710ad
+# %% ../../nbs/api/data/vocabulary.ipynb #98bb2b68
 def build_vocabulary(
     examples: Sequence[Example], valid: Sequence[Example] = (), known: Vocabulary | None = None
 ) -> Vocabulary:
@@ -164,11 +165,14 @@ def build_vocabulary(
     rarity = [-math.log(min(max(told[word], posed[word], 1e-3), 0.99)) for word in words[len(known.words) :]]
     earlier = max(known.stories, default=0)
     strict = strict_roles(stories + distinct_stories(valid), lambda text: parsed(text).roles, earlier) & known.strict
+    if strict & FACT:
+        never = never_following(map(parsed, story.facts) for story in stories)
+        grammar.never = never & known.grammar.never if known.words else never
     return Vocabulary(
         words, [counts[word] for word in words], known.rarity + rarity, known.copied | copied, grammar, strict
     )
 
-# %% ../../nbs/api/data/vocabulary.ipynb #dc3b96d2
+# %% ../../nbs/api/data/vocabulary.ipynb #1821eb7d
 def including(vocabulary: Vocabulary, answers: Iterable[str], stories: int) -> Vocabulary:
     "The vocabulary with the words of these answers, of which the new ones count as seen in so many stories."
     new = sorted(
@@ -188,6 +192,6 @@ def from_data(data: dict[str, Any]) -> Vocabulary:
     wordings = [Wording(*wording) for wording in grammar["wordings"]]
     fields: dict[str, Any] = {
         "copied": set(data["copied"]),
-        "grammar": Grammar(lexicon, wordings, grammar["recombine"]),
+        "grammar": Grammar(lexicon, wordings, grammar["recombine"], set(grammar["never"])),
     }
     return Vocabulary(**data | fields)

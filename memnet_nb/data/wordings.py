@@ -79,7 +79,7 @@ def automaton(wordings: Iterable[Wording], recombine: bool) -> dict[State, Edges
         states[state].roles |= wording.roles
     return dict(states)
 
-# %% ../../nbs/api/data/wordings.ipynb #a2115daa
+# %% ../../nbs/api/data/wordings.ipynb #bd34b654
 @dataclass
 class Grammar:
     "Wordings, and the names for their gaps."
@@ -87,6 +87,7 @@ class Grammar:
     lexicon: Lexicon = field(default_factory=Lexicon)
     wordings: list[Wording] = field(default_factory=list)  # the commonest first
     recombine: bool = False
+    never: set[str] = field(default_factory=set)  # pairs of words whose facts do not follow each other
 
     @cached_property
     def plain(self) -> set[str]:
