@@ -67,8 +67,8 @@ def cut_names(text: str, is_name: Callable[[str, int], bool], lexicon: Lexicon) 
         pieces.append(piece)
     return scan.parse(with_particles(scan, pieces))
 
-# %% ../../nbs/api/chains/naming.ipynb #4c9ea657
-RARE = 0.002  # of the training stories; a name in so few may never have been asked about
+# %% ../../nbs/api/chains/naming.ipynb #e3dfe509
+RARE = 0.005  # of the training stories; a name in so few may never have been asked about
 
 
 def prose_names(text: str, vocabulary: Vocabulary) -> Parse:

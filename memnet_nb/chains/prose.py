@@ -15,18 +15,20 @@ from ..data.lexicon import Parse
 from ..data.structured import split_fact
 from ..data.text import fold
 
-# %% ../../nbs/api/chains/prose.ipynb #52bb173e
+# %% ../../nbs/api/chains/prose.ipynb #75db6179
 Parser = Callable[[str], Parse]
 
 
 def leading_words(sentences: Iterable[Parse]) -> list[str]:
-    "The words that stand before a sentence's last name several times, and more often than last."
+    "The words that stand before a name several times, and before the last name no less often than at the end."
     leads: Counter[str] = Counter()
-    ends: Counter[str] = Counter()
+    balance: Counter[str] = Counter()
     for _, tokens, kinds, _ in sentences:
-        leads.update([token for token, (own, after) in zip(tokens, pairwise(kinds)) if after and not own][-1:])
-        ends.update(tokens[-1:])
-    return sorted(word for word in leads if leads[word] > max(1, ends[word]))
+        before = [token for token, (own, after) in zip(tokens, pairwise(kinds)) if after and not own]
+        leads.update(before)
+        balance.update(before[-1:])
+        balance.subtract(tokens[-1:])
+    return sorted(word for word in leads if leads[word] > 1 and balance[word] >= 0)
 
 # %% ../../nbs/api/chains/prose.ipynb #03481f39
 def sentences_of(text: str, parse: Parser, leading: Container[str], alone: Container[str]) -> list[str]:
