@@ -70,7 +70,7 @@ def learn_facts(
         phrasebook = phrasebook.including(words=[*words, *map(stem, words)], once=once)
     return phrasebook, Graph(statements, stories, phrasebook.facts)
 
-# %% ../../nbs/api/chains/recipe.ipynb #81d21a54
+# %% ../../nbs/api/chains/recipe.ipynb #7838265c
 REHEARSED = 2000  # explanations
 
 
@@ -89,8 +89,11 @@ def learn_questions(
     known = len(Kinds(phrasebook.facts))
     lasting = [each._replace(names=()) for each in explanations if max(map(max, each.paths)) < known]
     explained = sorted(lasting, key=lambda each: bool(each.label))[:REHEARSED]
-    explanations = [*map(repeated, explanations), *deeper_questions(explanations, rng)]
+    real = list(map(repeated, explanations))
+    explanations = real + deeper_questions(explanations, rng)
     moves, deepest = moves_of_words(explanations)
+    if len(explanations) > len(real):  # the very deepest are learned least well
+        deepest = max(deepest - 1, *(sum(moves.get(word, 0) for word in each.wording) for each in real))
     usual = float(np.mean([len(each.paths[0]) for each in explanations if each.label] or 1))
     phrasebook = replace(phrasebook, explained=as_tuples(explained), moves=moves, deepest=deepest, usual=usual)
     return phrasebook, explanations
