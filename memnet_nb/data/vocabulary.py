@@ -172,7 +172,7 @@ def build_vocabulary(
         words, [counts[word] for word in words], known.rarity + rarity, known.copied | copied, grammar, strict
     )
 
-# %% ../../nbs/api/data/vocabulary.ipynb #1821eb7d
+# %% ../../nbs/api/data/vocabulary.ipynb #bea9dcb4
 def including(vocabulary: Vocabulary, answers: Iterable[str], stories: int) -> Vocabulary:
     "The vocabulary with the words of these answers, of which the new ones count as seen in so many stories."
     new = sorted(
@@ -192,6 +192,6 @@ def from_data(data: dict[str, Any]) -> Vocabulary:
     wordings = [Wording(*wording) for wording in grammar["wordings"]]
     fields: dict[str, Any] = {
         "copied": set(data["copied"]),
-        "grammar": Grammar(lexicon, wordings, grammar["recombine"], set(grammar["never"])),
+        "grammar": Grammar(lexicon, wordings, grammar["recombine"], set(grammar.get("never", ()))),
     }
     return Vocabulary(**data | fields)

@@ -41,7 +41,7 @@ class WordOverlap(Habits):
                 reasons[row] = RULES["absent"].message.format(answered.telling.spell(chosen[row], [], word))
         return reasons
 
-# %% ../../nbs/api/model/migration.ipynb #f1f835c6
+# %% ../../nbs/api/model/migration.ipynb #ea78d39c
 RENAMED = {
     r"(answers|output|pointer)\b": r"head.\1",
     r"(words|times)$": r"encoder.\1",
@@ -69,8 +69,7 @@ def from_format_1(
     vocabulary = {name: old[name] for name in ("words", "stories", "rarity", "copied")}
     content = content | {
         "settings": settings,
-        "vocabulary": vocabulary
-        | {"grammar": {"lexicon": lexicon, "wordings": [], "recombine": False, "never": []}, "strict": 0},
+        "vocabulary": vocabulary | {"grammar": {"lexicon": lexicon, "wordings": [], "recombine": False}, "strict": 0},
         "templates": content["frames"],
         "habits": {"asking": old["asking"], "needed": old["needed"] * could_abstain},
         "history": content["history"] | {"questions": None},
