@@ -72,13 +72,13 @@ def replies(network: FaqNetwork, kept: Sequence[Entry], asked: Sequence[Entry], 
         for supports in support(steps):
             yield Reply(next(expected), index.answers[supports.argmax()], supports)
 
-# %% ../../nbs/api/text/faq_recipe.ipynb #febdb03b
+# %% ../../nbs/api/text/faq_recipe.ipynb #6b4d24c7
 HIDDEN_SHARE = 0.4  # more costs many right answers, for few further refusals
 COST = 0.025  # of the held-out questions; the rest of three points is left for chance
 TELLING = 50  # right answers; among fewer, that cost is less than one question
 OFF_TOPIC_SHARE = 0.9
 MOST_HIDDEN = 0.6  # examples may be far more alike than what people go on to ask
-FLOOR = 0.015  # for a single entry: about what a shared "do you" gives
+FLOOR = 0.018  # for a single entry: about what a shared "do you" gives
 
 
 def threshold(held: Sequence[Reply], hidden: Sequence[Reply], entries: int) -> float:
