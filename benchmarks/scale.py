@@ -107,6 +107,7 @@ def crowded(facts: int) -> list[Example]:
 
 def talk(turns: int) -> dict[str, Any]:
     """One conversation, in this process."""
+    warnings.simplefilter("ignore")
     data = make_dialogs(20)
     chat = Conversation(train(data, epochs=2, restarts=1, progress=False), abstain=False)
     before = peak_megabytes()

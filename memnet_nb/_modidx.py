@@ -1394,6 +1394,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'memnet_nb/data/vocabulary.py'),
                                            'memnet_nb.data.vocabulary.kept_words': ( 'api/data/vocabulary.html#kept_words',
                                                                                      'memnet_nb/data/vocabulary.py'),
+                                           'memnet_nb.data.vocabulary.remembering': ( 'api/data/vocabulary.html#remembering',
+                                                                                      'memnet_nb/data/vocabulary.py'),
                                            'memnet_nb.data.vocabulary.shares': ( 'api/data/vocabulary.html#shares',
                                                                                  'memnet_nb/data/vocabulary.py'),
                                            'memnet_nb.data.vocabulary.strict_roles': ( 'api/data/vocabulary.html#strict_roles',

@@ -153,7 +153,7 @@ def epochs_for(examples: int) -> int:
     "Three for twenty examples, six for a thousand, and never more than seven."
     return min(7, max(3, round(2.1 * math.log10(examples))))
 
-# %% ../../nbs/api/chains/recipe.ipynb #da847b0b
+# %% ../../nbs/api/chains/recipe.ipynb #1d2dd52e
 STUCK = 0.6  # a selection score; two moves that are each half open give 0.75
 
 
@@ -183,7 +183,7 @@ class ChainRecipe(Recipe):
     def vocabulary(self, examples: Sequence[Example], valid: Sequence[Example], known: Vocabulary | None) -> Vocabulary:
         told = [example.facts[shared:] for example, shared in continuations(examples)]
         if sum(not all(map(split_fact, facts)) for facts in told) < FEW_STORIES:  # too few to tell names by
-            return known or Vocabulary()
+            return replace(known) if known else Vocabulary()
         return super().vocabulary(examples, valid, known)
 
     def spec(

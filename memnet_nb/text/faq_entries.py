@@ -73,7 +73,7 @@ class FaqEncoder(Encoder):
         new = self.embed(key_texts(texts)).view(len(texts), 2, self.known.shape[1])
         return Encoded(new if cache is None else torch.cat([cache.sentences, new]), new.new_zeros(0, 0))
 
-# %% ../../nbs/api/text/faq_entries.ipynb #3a218584
+# %% ../../nbs/api/text/faq_entries.ipynb #146d1131
 TERM_SHARE = 0.15
 
 
@@ -88,7 +88,8 @@ class Texts(NamedTuple):
 
     def reduce_dot(self, query: "Texts") -> Tensor:
         "`[queries, texts]`."
-        by_terms = beside(self.dense, (self.terms @ query.terms.T).toarray().T)
+        asked = np.flatnonzero(np.bincount(query.terms.indices))  # no other term matters, so these can be written out
+        by_terms = beside(self.dense, (self.terms[:, asked] @ query.terms[:, asked].T.toarray("C")).T)
         return by_terms.lerp(query.dense @ self.dense.T, 1 - TERM_SHARE) if self.dense.shape[1] else by_terms
 
 # %% ../../nbs/api/text/faq_entries.ipynb #aae34d99

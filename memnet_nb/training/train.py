@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['seeded', 'known_before', 'check_start', 'with_vectors', 'train', 'default_preset', 'choose', 'warn_if_poor']
 
-# %% ../../nbs/api/training/train.ipynb #47788e0a
+# %% ../../nbs/api/training/train.ipynb #88686a30
 import os
 import time
 import warnings
@@ -24,6 +24,7 @@ from ..core.recipes import Profile
 from ..core.settings import Settings
 from ..core.vectors import open_vectors
 from ..data.templates import Templates
+from ..data.vocabulary import remembering
 from ..families import DEFAULT, FOR_NO_FACTS, FOR_SHARED_FACTS, choose_settings, recipe_of
 from ..model.history import ENOUGH
 from ..model.model import Model
@@ -92,7 +93,7 @@ def with_vectors(spec: Spec, name: str | os.PathLike[str] | None, device: torch.
         raise ValueError(f"The {spec.settings.preset} preset learns its own word vectors; leave out vectors=.")
     return replace(spec, vectors=open_vectors(name, spec.vectors, device))
 
-# %% ../../nbs/api/training/train.ipynb #651b5fc8
+# %% ../../nbs/api/training/train.ipynb #29196482
 def train(
     data: Any,  # a Dataset, or examples: a list of `Example` or of dicts, a data frame, or a file's path
     valid: Any = None,  # examples to choose the model by; by default the Dataset's, or else a tenth of the stories
@@ -133,7 +134,8 @@ def train(
     else:
         with showing_progress(progress), seeded(int(seed), where), progress_bar(unit="step") as bar:
             fitting = Fitting(where, start, np.random.default_rng(int(seed)), bar)
-            model = best_model(fitting, attempts, known, prepared, left_to_us, held_by_us=not given.valid)
+            with remembering(known.vocabulary):
+                model = best_model(fitting, attempts, known, prepared, left_to_us, held_by_us=not given.valid)
     model.history.seconds = time.perf_counter() - began
     if recipe_of(preset).solvable:
         warn_if_poor(model)
