@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['MARGIN', 'FOUND', 'READING', 'WARM_UP', 'BLUR', 'BLUR_WARM_UP', 'SOLVED', 'GAIN', 'GOOD_ENOUGH', 'LOW', 'FAR',
-           'AGREE', 'DROPOUT', 'TOLERANCE', 'STRENGTHS', 'STORIES', 'DIALOGS', 'CONVERSATIONS', 'MIXTURES', 'LARGE_SET',
-           'LONGEST', 'sparsity_cost', 'SlotNetwork', 'build_encoder', 'build_hops', 'build_network', 'fitting',
-           'finished', 'enough', 'annealing', 'sized', 'slot_attempts', 'slot_plan', 'SlotRecipe']
+           'AGREE', 'DROPOUT', 'TOLERANCES', 'STRENGTHS', 'STORIES', 'DIALOGS', 'CONVERSATIONS', 'MIXTURES',
+           'LARGE_SET', 'LONGEST', 'sparsity_cost', 'SlotNetwork', 'build_encoder', 'build_hops', 'build_network',
+           'fitting', 'finished', 'enough', 'annealing', 'sized', 'slot_attempts', 'slot_plan', 'SlotRecipe']
 
 # %% ../../nbs/api/slots/recipe.ipynb #109ae156
 import math
@@ -123,9 +123,9 @@ def enough(scores: Sequence[float], ran_out: bool, dialog: bool = False) -> bool
     best, second = sorted([*scores, math.inf])[:2]
     return best < GOOD_ENOUGH or second < min(LOW, AGREE * best) or (dialog and (ran_out or best > FAR))
 
-# %% ../../nbs/api/slots/recipe.ipynb #b482b7c8
+# %% ../../nbs/api/slots/recipe.ipynb #d07fc13f
 DROPOUT = 0.01  # rare enough to leave most stories readable
-TOLERANCE = 0.011
+TOLERANCES = (0.011, 0.003)  # for a hundred validation questions or fewer, and for many
 STRENGTHS = (1.0, 0.3)  # of the sparsity cost
 
 
@@ -161,7 +161,7 @@ def slot_attempts(data: Profile, changes: Mapping[str, Any]) -> list[Settings]:
     effort_given = changes.keys() & {"epochs", "restarts"}
     return attempts if data.examples >= LARGE_SET and not effort_given else attempts[:1]
 
-# %% ../../nbs/api/slots/recipe.ipynb #ed2b5ba8
+# %% ../../nbs/api/slots/recipe.ipynb #af9405e1
 LONGEST = 2000  # facts in a training story
 
 
@@ -181,7 +181,7 @@ def slot_plan(spec: Spec, epoch_steps: int, valid_count: int) -> Plan:
         training_share=0.5,
         masking_share=0.003 * settings.hiding,
         annealing=[Phase("annealing", last, partial(annealing, settings, strength)) for strength in STRENGTHS if last],
-        tolerance=TOLERANCE if settings.sparsity else 0,
+        tolerance=min(TOLERANCES[0], max(TOLERANCES[1], 1.1 / valid_count)) if settings.sparsity else 0,
         by_story=spec.dialog,
         longest=LONGEST,
     )
