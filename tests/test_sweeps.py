@@ -68,7 +68,7 @@ import os, threading
 from memnet_nb import make_stories, sweep
 
 def measure(model, data):
-    print(os.getpid(), flush=True)
+    os.write(1, b"%d\\n" % os.getpid())  # in one write, or two workers could share a line
     threading.Event().wait(100)
 
 sweep(make_stories("one-fact", n=20), "basic", {"epochs": 1}, seeds=2, n_jobs=2, measure=measure, progress=False)
