@@ -64,7 +64,7 @@ class Kinds:
     def __len__(self) -> int:
         return len(self.source)
 
-# %% ../../nbs/api/chains/graph.ipynb #0527c1a6
+# %% ../../nbs/api/chains/graph.ipynb #dac0ba31
 def name_key(name: str) -> str:
     "The words of a name, by which it is looked up."
     return " ".join(tokenize(name)) or name
@@ -72,6 +72,8 @@ def name_key(name: str) -> str:
 
 def unaccented(key: str) -> str:
     "The key as it is typed on a keyboard without accents."
+    if key.isascii():
+        return key
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", key))
     return unicodedata.normalize("NFC", bare)
 
@@ -91,7 +93,8 @@ class Nodes:
             return -1
         if (folded := self._folded.get(name)) is None:
             folded = self._folded[name] = fold(name)  # once for each spelling
-            for key in {(full := name_key(name)), full if full.isascii() else unaccented(full)}:
+            full = name_key(name)
+            for key in {full, unaccented(full)}:
                 self.written[key] = tuple(dict.fromkeys([*self.written.get(key, ()), folded]))
                 first, *others = key.split(" ")
                 self.longest[first] = max(self.longest.get(first, 0), 1 + len(others))

@@ -67,15 +67,16 @@ def cut_names(text: str, is_name: Callable[[str, int], bool], lexicon: Lexicon) 
         pieces.append(piece)
     return scan.parse(with_particles(scan, pieces))
 
-# %% ../../nbs/api/chains/naming.ipynb #e3dfe509
+# %% ../../nbs/api/chains/naming.ipynb #cec9cb55
 RARE = 0.005  # of the training stories; a name in so few may never have been asked about
 
 
 def prose_names(text: str, vocabulary: Vocabulary) -> Parse:
     "A sentence with its known names, and its rare words with capitals as names too."
+    few = RARE * vocabulary.spread.max()
 
     def is_rare(word: str) -> bool:
-        return vocabulary.spread[vocabulary.numbering.get(fold(word), 0)] <= RARE * vocabulary.spread.max()
+        return vocabulary.spread[vocabulary.numbering.get(fold(word), 0)] <= few
 
     def is_name(word: str, place: int) -> bool:
         return word[0].isupper() and is_rare(word) and is_rare(marked_form(word)[0])
