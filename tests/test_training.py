@@ -1,5 +1,8 @@
 """Training: seeds, validation, restarts, interruption and bad input."""
 
+import warnings
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +10,7 @@ import torch
 from memnet_nb import Example, Hop, load_babi, load_dialog, make_dialogs, make_stories, train
 from memnet_nb.core.recipes import Recipe
 from memnet_nb.training import trainer
-from memnet_nb.training.optimiser import Optimiser, orthogonalise
+from memnet_nb.training.optimiser import Optimiser, orthogonalise, sparse_descent
 from memnet_nb.training.preparing import gather, prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore:Training did not reach")
@@ -160,3 +163,18 @@ def test_the_default_solves_a_real_dialog_task(data_folder):
     data = load_dialog(4, folder=data_folder)
     model = train(data, progress=False)
     assert min(model.evaluate(part).accuracy for part in (data.test, data.test_oov)) > 0.99
+
+
+def test_a_large_vocabulary_gets_the_same_steps_from_sparse_gradients():
+    stories = [
+        Example([f"w{i} w{i + 1} w{i + 2} is {answer}."], "Which is it?", answer)
+        for i, answer in enumerate(["red", "blue"] * 200)
+    ]
+    options = {"preset": "paper", "epochs": 2, "restarts": 2, "batch_size": 8, "progress": False}
+    with warnings.catch_warnings(action="ignore"):
+        with patch("memnet_nb.training.optimiser.sparse_descent", wraps=sparse_descent) as descent:
+            sparse = train(stories, **options)
+        with patch("memnet_nb.core.stores._Rows.apply", lambda table, rows: table.index_select(1, rows)):
+            dense = train(stories, **options)
+    assert descent.called and not sparse.network.encoder.sparse
+    torch.testing.assert_close(sparse.network.state_dict(), dense.network.state_dict())

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NOTHING', 'GatedHop', 'Variant', 'BagOptions', 'BagAnswers', 'bag_options']
 
-# %% ../../nbs/api/classic/hop.ipynb #641293e5
+# %% ../../nbs/api/classic/hop.ipynb #480e07b0
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,10 +15,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .encoder import SPREAD, BagEncoder, random_weights, table_rows
+from .encoder import SPARSE, SPREAD, BagEncoder, random_weights, table_rows
 from ..core.memory import Hop
 from ..core.network import AnswerHead, Options, Ranking, Spec, Targets, best
-from ..core.stores import Bags, beside
+from ..core.stores import Bags, beside, take_rows
 from ..data.templates import Template, delexicalise
 from ..data.vocabulary import Numbering
 
@@ -71,7 +71,7 @@ class Variant(Hop):
         state = self.rule.update(state, read)
         return state.relu() if self.relu else state
 
-# %% ../../nbs/api/classic/hop.ipynb #9e1dda78
+# %% ../../nbs/api/classic/hop.ipynb #3bb271cc
 @dataclass
 class BagOptions(Options):
     bags: Bags  # one for each option
@@ -93,10 +93,14 @@ class BagAnswers(AnswerHead):
     def scores(self, context: Tensor, bags: Bags) -> Tensor:
         "`[restarts, questions, bags]`."
         [encoder] = self.tied
-        table = encoder.words[..., -context.shape[-1] :] if encoder else self.answers
+        table = encoder.words if encoder else self.answers
         assert table is not None
+        if len(self.rows) > SPARSE * len(bags.rows):
+            used, bags = bags.compact
+            table = take_rows(table, used, self.sparse)
+        table = table[..., -context.shape[-1] :]
         vectors = bags(table.transpose(0, 1).flatten(1)).view(bags.count, len(table), -1)
-        return torch.bmm(context, vectors.permute(1, 2, 0))
+        return torch.bmm(vectors.transpose(0, 1), context.mT).mT  # this way round, no large gradient is transposed
 
     def loss(self, state: Tensor, targets: Targets) -> Tensor:
         right = beside(state, targets.template.clip(min=0))[:, None].expand(len(state), -1, 1)

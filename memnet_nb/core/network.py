@@ -49,9 +49,11 @@ class Spec:
     learned: Any = None  # a dataclass with whatever else the family found in the training data
     vectors: Vectors | None = None  # the pretrained encoder that it needs
 
-# %% ../../nbs/api/core/network.ipynb #bf28d8f4
+# %% ../../nbs/api/core/network.ipynb #7f173b75
 class Part(nn.Module):
     "An encoder or an answer head."
+
+    sparse = False  # whether the optimiser takes sparse gradients for its tables
 
     def row_names(self) -> Mapping[str, Sequence[Hashable]]:
         "For each table of weights, what its rows stand for."

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from .examples import Example, continuations, mentions
 from .lexicon import ENDING, LONGEST_NAME
 
-# %% ../../nbs/api/data/discovery.ipynb #4ab17d64
+# %% ../../nbs/api/data/discovery.ipynb #2a09806d
 Tokens = tuple[str, ...]
 NEARLY_ALWAYS = 0.9
 BLANK = ""  # stands for a name in a skeleton
@@ -28,10 +28,13 @@ def cutter(names: Collection[Tokens]) -> Callable[[Tokens], tuple[Tokens, ...]]:
     "A function that cuts a sentence into these names and single words."
     lengths: dict[str, set[int]] = defaultdict(lambda: {1})
     for name in names:
-        lengths[name[0]].add(len(name))
+        if len(name) > 1:
+            lengths[name[0]].add(len(name))
 
     @cache
     def cut(words: Tokens) -> tuple[Tokens, ...]:
+        if lengths.keys().isdisjoint(words):
+            return tuple(zip(words))
         pieces = []
         while words:
             fitting = (n for n in lengths.get(words[0], ()) if n <= len(words) and words[:n] in names)

@@ -7,7 +7,7 @@ __all__ = ['FEW_STORIES', 'INFLECTED', 'MANY', 'Gap', 'SETTLED', 'Story', 'disti
            'find_lexicon', 'split_ending', 'spellings', 'Cut', 'cut_out', 'find_gaps', 'find_kinds', 'skeleton_of',
            'without_optional_words', 'find_grammar', 'typed']
 
-# %% ../../nbs/api/data/induction.ipynb #d668041c
+# %% ../../nbs/api/data/induction.ipynb #dd21698d
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -19,6 +19,7 @@ from .discovery import BLANK, Tokens, companions, completed, components, copied_
 from .examples import Example, continuations, copy_numbers
 from .forms import FEWEST_STEMS, find_capitals, find_forms
 from .lexicon import ENDING, Lexicon, Name, Parse, Scan
+from .loose import loose_names
 from .wordings import ANSWER, FACT, GAP, QUESTION, Grammar, Wording, parse
 
 # %% ../../nbs/api/data/induction.ipynb #a24e8a57
@@ -60,7 +61,7 @@ def spread(lines: Iterable[dict[str, int]], items: Callable[[str, int], Iterable
     "In how many sets of lines each item stands."
     return Counter(item for some in lines for item in {item for line in some.items() for item in items(*line)})
 
-# %% ../../nbs/api/data/induction.ipynb #00c74dba
+# %% ../../nbs/api/data/induction.ipynb #3c38df9a
 def find_names(
     examples: Sequence[Example], stories: Sequence[Story], words: Callable[[str], Tokens], known: set[Tokens]
 ) -> tuple[set[Tokens], set[Tokens]]:
@@ -69,9 +70,11 @@ def find_names(
     asked = {words(text) for story in stories for text, roles in story.lines.items() if roles & (QUESTION | ANSWER)}
     in_questions, in_answers, copied = copied_names(examples, words)
     names = completed(in_questions | in_answers | known, asked, everything, copied)
+    loose = loose_names(examples, words, names)
+    names |= loose
     cut = cutter(names)
     asking = {piece[0] for example in examples for piece in cut(words(example.question)) if piece not in names}
-    seeds = {word for name in in_answers for word in name}
+    seeds = {word for name in in_answers | loose for word in name}
     answered = {
         piece
         for answer in {e.answer for e in examples}

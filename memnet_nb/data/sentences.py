@@ -39,7 +39,7 @@ def renumber(numbers: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     table[distinct] = np.arange(len(distinct))
     return distinct, table[numbers]
 
-# %% ../../nbs/api/data/sentences.ipynb #a9e5480c
+# %% ../../nbs/api/data/sentences.ipynb #4ed164e5
 SPEAKERS = {None: 0, USER: 1, BOT: 2, KNOWLEDGE: 3}
 
 
@@ -58,6 +58,16 @@ class Words(NamedTuple):
         table = np.full((len(self.lengths), self.lengths.max(initial=1)), PADDING, np.int64)
         table[self.sentence, self.position] = self.meaning
         return table
+
+    def distinct(self) -> tuple["Words", np.ndarray, np.ndarray]:
+        "The sentences that differ in meaning or speaker; and the place among them of each sentence, and of each word."
+        rows = np.column_stack([self.speakers, self.padded()])
+        _, first, which = np.unique(rows.view(f"V{rows.strides[0]}").ravel(), return_index=True, return_inverse=True)
+        lengths = self.lengths[first]
+        sentence, position = spans(lengths)
+        kept = (self.lengths.cumsum() - self.lengths)[first][sentence] + position
+        words = Words(self.meaning[kept], self.identity[kept], sentence, position, lengths, self.speakers[first])
+        return words, which, (lengths.cumsum() - lengths)[which][self.sentence] + self.position
 
 # %% ../../nbs/api/data/sentences.ipynb #3b6d9eff
 @dataclass(eq=False, repr=False)

@@ -6,7 +6,7 @@
 __all__ = ['ODD_ROWS', 'RULES', 'NEW_QUESTION', 'NOTHING_TO_SAY', 'TOO_OLD', 'ALL', 'FALSE_ALARMS', 'FEWEST', 'Rule', 'Habits',
            'Noted', 'usual_details', 'objects', 'learn_habits', 'merged']
 
-# %% ../../nbs/api/model/abstention.ipynb #276a87f7
+# %% ../../nbs/api/model/abstention.ipynb #763a179b
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.wordings import QUESTION
-from .evidence import Case, Sign, Witness, signs
+from .evidence import Case, Sign, Witness
 from .reading import Answered
 
 # %% ../../nbs/api/model/abstention.ipynb #decbfb74
@@ -47,7 +47,7 @@ NEW_QUESTION = "The question is unlike any that the model was trained on."
 NOTHING_TO_SAY = "No fact that was read holds an answer."
 TOO_OLD = "The answer rests on a fact from further back than any story in training reached."
 
-# %% ../../nbs/api/model/abstention.ipynb #cd359ddf
+# %% ../../nbs/api/model/abstention.ipynb #a8c4aaca
 ALL = ""
 
 
@@ -68,7 +68,7 @@ class Habits:
         "Why the case gets no answer, or nothing."
         if not case.asked.known and witness.spec.vocabulary.strict & QUESTION:
             return NEW_QUESTION
-        for sign in signs(case, witness.kinds) if self.usual else ():
+        for sign in case.signs:
             if not self.allow(sign, case.asked.wording):
                 return RULES[sign.name].message.format(sign.word and spell(sign.word))
         if self.oldest is not None and case.oldest >= self.oldest:

@@ -4,8 +4,7 @@
 
 # %% auto #0
 __all__ = ['OUT', 'FLOOR', 'CROWD', 'SPREAD', 'SEEK_PRIOR', 'BIAS_PRIOR', 'AGAIN_PRIOR', 'CLUE_SCALE', 'Dense', 'norm', 'Search',
-           'SlotState', 'order_terms', 'adjusted', 'newest_first', 'exact_attention', 'Planner', 'SlotHop', 'digest',
-           'RuledHop']
+           'SlotState', 'order_terms', 'newest_first', 'exact_attention', 'Planner', 'SlotHop', 'digest', 'RuledHop']
 
 # %% ../../nbs/api/slots/hop.ipynb #add1fc05
 from typing import NamedTuple
@@ -33,7 +32,7 @@ class Dense(nn.Module):
 def norm(x: Tensor) -> Tensor:
     return F.layer_norm(x, x.shape[-1:])
 
-# %% ../../nbs/api/slots/hop.ipynb #f4dd6855
+# %% ../../nbs/api/slots/hop.ipynb #f654df57
 class Search(NamedTuple):
     "What one hop looks for."
 
@@ -42,6 +41,7 @@ class Search(NamedTuple):
     newest: Tensor  # [questions, 1]: how far newer matches hide older ones, from 0 to 1
     bias: Tensor  # [questions, 1]: added to every score
     order: Tensor  # [questions, 3 * earlier hops]
+    offset: Tensor  # [questions, facts or 1]: the bias and the order terms together
 
 
 class SlotState(NamedTuple):
@@ -52,17 +52,11 @@ class SlotState(NamedTuple):
     earlier: tuple[Tensor, ...] = ()  # each hop's attention so far
     searches: tuple[Search, ...] = ()  # and what it looked for
 
-# %% ../../nbs/api/slots/hop.ipynb #81775b38
+# %% ../../nbs/api/slots/hop.ipynb #dda1f2a9
 def order_terms(earlier: tuple[Tensor, ...], gates: Tensor) -> Tensor:
     "What to add to each fact's score. `gates` has a weight for older, newer and the same fact, for each earlier hop."
     older, newer, again = torch.bmm(gates.unflatten(1, (-1, 3)).mT, torch.stack(earlier, 1)).unbind(1)
     return (older - newer).cumsum(1) + (again - older) + newer.sum(1, keepdim=True)
-
-
-def adjusted(scores: Tensor, search: Search, earlier: tuple[Tensor, ...]) -> Tensor:
-    "Reduce-dot scores, with the hop's bias and its order terms."
-    scores = scores + search.bias
-    return scores + order_terms(earlier, search.order) if earlier else scores
 
 # %% ../../nbs/api/slots/hop.ipynb #ede9f119
 OUT = -1e4  # the score of a fact that is ruled out
@@ -89,7 +83,7 @@ def exact_attention(scores: Tensor, mask: Tensor, gate: Tensor, crowd: float = C
     logits = torch.where(logits > logits.amax(1, keepdim=True) - SPREAD, logits, -torch.inf)
     return torch.zeros_like(scores).index_copy_(1, kept, logits.softmax(1)[:, :-1])
 
-# %% ../../nbs/api/slots/hop.ipynb #ba6a886d
+# %% ../../nbs/api/slots/hop.ipynb #676f0f29
 SEEK_PRIOR = 1.5  # for the words just picked up: a match in two slots then outweighs the bias
 BIAS_PRIOR = -2.0  # a fact that matches nothing starts below "nothing found"
 AGAIN_PRIOR = -5.0  # enough to cancel a full match
@@ -115,12 +109,13 @@ class Planner(Dense):
             mix[-(settings.slots**2) :] = SEEK_PRIOR * settings.seeking
             order[2::3] = AGAIN_PRIOR
 
-    def search(self, context: Tensor, held: Tensor) -> Search:
+    def search(self, context: Tensor, held: Tensor, earlier: tuple[Tensor, ...] = ()) -> Search:
         gist, mix, newest, bias, order = torch.addcmul(self.prior, self(context), self.scale).split(self.sizes, 1)
         sought = torch.bmm(held, mix.unflatten(1, (held.shape[2], -1)))
-        return Search(gist, sought, newest.sigmoid() if self.newest else torch.zeros_like(newest), bias, order)
+        offset = bias + order_terms(earlier, order) if earlier else bias
+        return Search(gist, sought, newest.sigmoid() if self.newest else torch.zeros_like(newest), bias, order, offset)
 
-# %% ../../nbs/api/slots/hop.ipynb #c2e24ff3
+# %% ../../nbs/api/slots/hop.ipynb #2ea96d56
 CLUE_SCALE = 4.0  # a clue is one number among the many of the context, and would be drowned at its own size
 
 
@@ -135,7 +130,7 @@ class SlotHop(Hop):
         self.down = Dense(2 * settings.width, settings.width, gain=0.5)
 
     def begin(self, state: SlotState) -> SlotState:
-        return state._replace(searches=(*state.searches, self.plan.search(state.context, state.held)))
+        return state._replace(searches=(*state.searches, self.plan.search(state.context, state.held, state.earlier)))
 
     def query(self, state: SlotState) -> Tensor:
         return torch.cat([state.searches[-1].gist, state.searches[-1].sought.flatten(1)], 1)
@@ -143,7 +138,7 @@ class SlotHop(Hop):
     def weigh(self, scores: Tensor, mask: Tensor | None, state: SlotState) -> Tensor:
         assert mask is not None
         search = state.searches[-1]
-        scores = adjusted(scores, search, state.earlier)
+        scores = scores + search.offset
         if self.training:
             return newest_first(torch.where(mask, scores, OUT), search.newest).softmax(1)[:, :-1]
         return exact_attention(scores, mask, search.newest, self.crowd)
@@ -168,7 +163,7 @@ def digest(hop: SlotHop, state: SlotState, read: Tensor) -> tuple[Tensor, Tensor
     hidden = F.silu(hop.up(torch.cat([state.context, gist, matches, nothing_found, focus], 1)))
     return hop.down(hidden), torch.cat([state.held, picked], 2)
 
-# %% ../../nbs/api/slots/hop.ipynb #d22c0f01
+# %% ../../nbs/api/slots/hop.ipynb #fabbf0c9
 class RuledHop(SlotHop):
     "A `SlotHop` whose three seams belong to a plain rule."
 
@@ -178,11 +173,11 @@ class RuledHop(SlotHop):
 
     def begin(self, state: SlotState) -> SlotState:
         context = self.rule.begin(state.context)
-        search = self.plan.search(self.rule.query(context), state.held)
+        search = self.plan.search(self.rule.query(context), state.held, state.earlier)
         return state._replace(context=context, searches=(*state.searches, search))
 
     def weigh(self, scores: Tensor, mask: Tensor | None, state: SlotState) -> Tensor:
-        return self.rule.weigh(adjusted(scores, state.searches[-1], state.earlier), mask, state.context)
+        return self.rule.weigh(scores + state.searches[-1].offset, mask, state.context)
 
     def update(self, state: SlotState, read: Tensor) -> SlotState:
         change, held = digest(self, state, read)

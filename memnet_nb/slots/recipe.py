@@ -8,7 +8,7 @@ __all__ = ['MARGIN', 'FOUND', 'READING', 'WARM_UP', 'BLUR', 'BLUR_WARM_UP', 'SOL
            'LARGE_SET', 'LONGEST', 'sparsity_cost', 'SlotNetwork', 'build_encoder', 'build_hops', 'build_network',
            'fitting', 'finished', 'enough', 'annealing', 'sized', 'slot_attempts', 'slot_plan', 'SlotRecipe']
 
-# %% ../../nbs/api/slots/recipe.ipynb #109ae156
+# %% ../../nbs/api/slots/recipe.ipynb #31e50188
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -26,9 +26,9 @@ from ..core.settings import COMMON, Settings
 from ..data.batches import Batch
 from .answers import SlotAnswers
 from .encoder import SlotEncoder
-from .hop import RuledHop, SlotHop, adjusted
+from .hop import RuledHop, SlotHop
 
-# %% ../../nbs/api/slots/recipe.ipynb #d5d3e47f
+# %% ../../nbs/api/slots/recipe.ipynb #4c549227
 MARGIN = 4.0  # a fact that scores this far below "nothing found" counts as half ruled out
 FOUND = 0.2  # a hop with less attention than this on its best fact has found nothing
 READING = 0.1  # the price; it must stay far below what a needed fact is worth
@@ -36,9 +36,7 @@ READING = 0.1  # the price; it must stay far below what a needed fact is worth
 
 def sparsity_cost(steps: Steps, mask: Tensor) -> Tensor:
     "The cost for each question."
-    last = steps.states[-1]
-    each = enumerate(zip(steps.scores, last.searches))
-    scores = torch.stack([adjusted(scores, search, last.earlier[:k]) for k, (scores, search) in each])
+    scores = torch.stack([scores + search.offset for scores, search in zip(steps.scores, steps.states[-1].searches)])
     attention = torch.stack(steps.attention)
     price = READING * attention.sum(2)
     attention = attention.detach()

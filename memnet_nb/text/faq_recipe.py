@@ -6,7 +6,7 @@
 __all__ = ['FOLDS', 'ENOUGH', 'HIDDEN_SHARE', 'COST', 'TELLING', 'OFF_TOPIC_SHARE', 'MOST_HIDDEN', 'FLOOR', 'HIDDEN', 'folds',
            'Reply', 'replies', 'threshold', 'measure', 'FaqRecipe']
 
-# %% ../../nbs/api/text/faq_recipe.ipynb #ba0e6d17
+# %% ../../nbs/api/text/faq_recipe.ipynb #26c33bab
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.lookup import LookupRecipe
 from ..core.network import Parts, Spec
-from ..core.recipes import Profile, Recipe
+from ..core.recipes import Profile
 from ..core.settings import Settings
 from ..core.stores import beside
 from ..data.examples import Example
@@ -106,23 +107,19 @@ def measure(network: FaqNetwork, entries: list[Entry], valid: list[Entry]) -> tu
     hidden = list(replies(network, entries, answerable[:: 1 + len(answerable) // HIDDEN], hide=True))
     return threshold(held, hidden, len(entries)), [reply for reply in held if reply.expected]
 
-# %% ../../nbs/api/text/faq_recipe.ipynb #0b54d622
-class FaqRecipe(Recipe):
+# %% ../../nbs/api/text/faq_recipe.ipynb #47ad8c2d
+class FaqRecipe(LookupRecipe):
     "The FAQ preset of the text family."
 
     presets = MappingProxyType({"faq": Settings("faq", hops=1, copying=False)})
     takes = MappingProxyType({"faq": set[str]()})
     keeps_examples = True
     solvable = False
-    takes_vectors = True
 
     def attempts(self, preset: str, data: Profile, parts: Parts, changes: Mapping[str, Any]) -> list[Settings]:
         if any(parts):
             raise ValueError("The faq preset trains no weights, so it takes no encoder= or hop=; it takes vectors=.")
         return [self.presets[preset]]
-
-    def vocabulary(self, examples: Sequence[Example], valid: Sequence[Example], known: Vocabulary | None) -> Vocabulary:
-        return Vocabulary()  # its terms come from the entries
 
     def spec(
         self, settings: Settings, examples: Sequence[Example], vocabulary: Vocabulary, known: Spec | None = None

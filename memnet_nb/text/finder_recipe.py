@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['RARE', 'UNSEEN_TEXTS', 'POOL', 'REWORDED', 'REPLACED', 'BLUR', 'SLIP', 'LEAST_STEPS', 'LESSONS_KEPT', 'FINDER',
-           'DROPOUT', 'CHECKS', 'common_words', 'Story', 'Case', 'stories_of', 'cases_about', 'cases_beside',
-           'make_cases', 'reworded', 'readings', 'lesson', 'FinderCourse', 'fitting', 'FinderRecipe']
+           'DROPOUT', 'common_words', 'Story', 'Case', 'stories_of', 'cases_about', 'cases_beside', 'make_cases',
+           'reworded', 'readings', 'lesson', 'FinderCourse', 'fitting', 'FinderRecipe']
 
-# %% ../../nbs/api/text/finder_recipe.ipynb #5266cf4a
+# %% ../../nbs/api/text/finder_recipe.ipynb #c979e9e2
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,13 +23,13 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
+from ..core.lookup import LookupRecipe
 from ..core.network import Network, Parts, Spec
-from ..core.recipes import Augmentation, Phase, Plan, Profile, Recipe, Step
+from ..core.recipes import Augmentation, Profile, Step
 from ..core.settings import COMMON, Settings
 from ..core.stores import beside
 from ..data.batches import blocks
 from ..data.examples import Example, continuations
-from ..data.vocabulary import Vocabulary
 from .clues import Context, Question, after_reading, compare
 from .finder import CLUES, Background, ClueBatch, FinderEncoder, FinderNetwork, Wanted
 from .library import EVERYDAY, Library, words_of
@@ -194,10 +194,9 @@ class FinderCourse:
         wanted = Wanted(to(pad_sequence(list(supporting), batch_first=True)), to(first), to(related), self.judging)
         yield ClueBatch(to(clues), to(mask)), wanted
 
-# %% ../../nbs/api/text/finder_recipe.ipynb #a4373ed6
+# %% ../../nbs/api/text/finder_recipe.ipynb #5b372adc
 FINDER = Settings("finder", hops=6, width=48, optimiser="adam", rate=0.02, decay=0.25, batch_size=32, epochs=4)
 DROPOUT = 0.15  # of a clue by words; with a few hundred questions, the rule would otherwise learn them by heart
-CHECKS = 4
 
 
 def fitting(settings: Settings, step: int, steps: int) -> Step:
@@ -205,7 +204,7 @@ def fitting(settings: Settings, step: int, steps: int) -> Step:
     return Step(settings.rate * (1 - step / steps), settings.decay, Augmentation(dropout=DROPOUT))
 
 
-class FinderRecipe(Recipe):
+class FinderRecipe(LookupRecipe):
     "The finder."
 
     presets = MappingProxyType({"finder": FINDER})
@@ -213,7 +212,7 @@ class FinderRecipe(Recipe):
     continuing = MappingProxyType({"rate": 0.002, "decay": 0.9})  # gentle, and pulled back, so that it keeps its skills
     shares_facts = True
     solvable = False
-    takes_vectors = True
+    schedule = staticmethod(fitting)
 
     def attempts(self, preset: str, data: Profile, parts: Parts, changes: Mapping[str, Any]) -> list[Settings]:
         if any(parts):
@@ -225,14 +224,6 @@ class FinderRecipe(Recipe):
             raise ValueError(f"The finder learns from supporting facts, and {example.question!r:.80} has none.")
         return replace(example, answer=example.evidence or "(shared facts)")
 
-    def vocabulary(self, examples: Sequence[Example], valid: Sequence[Example], known: Vocabulary | None) -> Vocabulary:
-        return Vocabulary()
-
-    def spec(
-        self, settings: Settings, examples: Sequence[Example], vocabulary: Vocabulary, known: Spec | None = None
-    ) -> Spec:
-        return super().spec(settings, (), vocabulary, known)  # its answers need no templates
-
     def course(self, spec: Spec, examples: Sequence[Example], rng: np.random.Generator) -> FinderCourse:
         return FinderCourse(spec, examples, rng)
 
@@ -241,8 +232,3 @@ class FinderRecipe(Recipe):
 
     def build(self, spec: Spec, restarts: int = 1) -> Network:
         return FinderNetwork(spec)
-
-    def plan(self, spec: Spec, epoch_steps: int, valid_count: int) -> Plan:
-        steps = spec.settings.epochs * epoch_steps
-        fit = Phase("fitting", steps, partial(fitting, spec.settings))
-        return Plan(fit, check_every=-(-steps // CHECKS), clip=1.0, training_share=0.95)

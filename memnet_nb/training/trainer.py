@@ -58,7 +58,7 @@ class Validation:
         accuracy = np.concatenate(right, 1).mean(1)
         return accuracy, (1 - accuracy + lost(torch.cat(losses, 1))) / 2
 
-# %% ../../nbs/api/training/trainer.ipynb #8e10ee5c
+# %% ../../nbs/api/training/trainer.ipynb #3cd9e4d4
 class Run:
     "A network with its optimiser. It holds the restarts numbered from `first`."
 
@@ -71,6 +71,7 @@ class Run:
         self.average = optimiser.weights.clone() if plan.average < 1 else optimiser.weights
         self.scores: list[float] = []  # the best of each check
         self.losses: list[Tensor] = []  # since the last check
+        self.masked: list[Tensor] = []  # likewise, of the batches with masked names
 
     def step(self, batch: Batch, targets: Targets, step: Step) -> Tensor:
         "One update; returns the losses, `[restarts, questions]`."
@@ -78,8 +79,7 @@ class Run:
         self.optimiser.step(total, step.rate, self.plan.clip, step.decay)
         if self.plan.average < 1:
             self.average.lerp_(self.optimiser.weights, max(self.plan.average, 2 / (self.optimiser.steps + 1)))
-        if not step.augmentation.mask_names or not self.losses:
-            self.losses.append(losses.detach())
+        (self.masked if step.augmentation.mask_names else self.losses).append(losses.detach())
         return losses.detach()
 
     @contextmanager
@@ -92,7 +92,7 @@ class Run:
         self.optimiser.weights.copy_(current)
         self.network.train()
 
-# %% ../../nbs/api/training/trainer.ipynb #8ec65a69
+# %% ../../nbs/api/training/trainer.ipynb #19a1439d
 WORTH_MASKING = 0.9  # a validation accuracy
 
 
@@ -108,8 +108,9 @@ class Checker:
 
     def check(self, run: Run, better: Callable[[Check, Check], bool]) -> None:
         "Record a check of each restart, and keep the weights of the best if it is `better` than the one kept."
-        training = torch.cat(run.losses, 1)
+        training = torch.cat(run.losses or run.masked, 1)
         run.losses = []
+        run.masked = []
         with run.averaged() as network:
             accuracy, score = self.valid(network)
             masking: Any = run.plan.masking_share

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_TRAINED', 'RENAMING_COST', 'OLDER', 'Trial', 'trial', 'validate']
 
-# %% ../../nbs/api/training/validating.ipynb #c3fa4779
+# %% ../../nbs/api/training/validating.ipynb #4224f02a
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,13 +16,12 @@ from ..data.renaming import renamer, rewrite
 from ..data.text import same_answer
 from ..model.abstention import Habits, Noted, learn_habits, merged
 from ..model.calibration import Calibration
-from ..model.evidence import signs
 from ..model.inference import answering, judged
 from ..model.model import Model
 from ..model.predictions import tops
 from ..model.reading import Request, tell
 
-# %% ../../nbs/api/training/validating.ipynb #3c023cfd
+# %% ../../nbs/api/training/validating.ipynb #015bacbe
 class Trial(NamedTuple):
     "How a network did on some examples."
 
@@ -35,7 +34,6 @@ def trial(model: Model, examples: Sequence[Example], candidates: Sequence[str] |
     "Answer the examples."
     corpus = model.encode(examples)
     request = Request(model.network.head.options(candidates) if candidates else model.options())
-    kinds = model.spec.vocabulary.grammar.kinds
     found = Trial(np.zeros(len(examples)), np.zeros(len(examples), bool), [])
     with answering(model.network):
         for answered, cases in judged(
@@ -46,7 +44,7 @@ def trial(model: Model, examples: Sequence[Example], candidates: Sequence[str] |
                 text, found.probability[i] = top[0] if top else (None, 0)
                 found.right[i] = same_answer(text, examples[i].answer)
                 if found.right[i]:
-                    found.noted.append(Noted(case.asked.wording, {sign[:2] for sign in signs(case, kinds)}))
+                    found.noted.append(Noted(case.asked.wording, {sign[:2] for sign in case.signs}))
     return found
 
 # %% ../../nbs/api/training/validating.ipynb #26d7e61e
