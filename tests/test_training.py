@@ -168,9 +168,9 @@ def test_the_default_solves_a_real_dialog_task(data_folder):
 def test_a_large_vocabulary_gets_the_same_steps_from_sparse_gradients():
     stories = [
         Example([f"w{i} w{i + 1} w{i + 2} is {answer}."], "Which is it?", answer)
-        for i, answer in enumerate(["red", "blue"] * 200)
+        for i, answer in enumerate(["red", "blue"] * 700)
     ]
-    options = {"preset": "paper", "epochs": 2, "restarts": 2, "batch_size": 8, "progress": False}
+    options = {"preset": "paper", "epochs": 1, "restarts": 2, "batch_size": 32, "progress": False}
     with warnings.catch_warnings(action="ignore"):
         with patch("memnet_nb.training.optimiser.sparse_descent", wraps=sparse_descent) as descent:
             sparse = train(stories, **options)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NOTHING', 'GatedHop', 'Variant', 'BagOptions', 'BagAnswers', 'bag_options']
 
-# %% ../../nbs/api/classic/hop.ipynb #480e07b0
+# %% ../../nbs/api/classic/hop.ipynb #627ab163
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .encoder import SPARSE, SPREAD, BagEncoder, random_weights, table_rows
+from .encoder import SPREAD, BagEncoder, mostly_unused, random_weights, table_rows
 from ..core.memory import Hop
 from ..core.network import AnswerHead, Options, Ranking, Spec, Targets, best
 from ..core.stores import Bags, beside, take_rows
@@ -71,7 +71,7 @@ class Variant(Hop):
         state = self.rule.update(state, read)
         return state.relu() if self.relu else state
 
-# %% ../../nbs/api/classic/hop.ipynb #3bb271cc
+# %% ../../nbs/api/classic/hop.ipynb #8f43ce76
 @dataclass
 class BagOptions(Options):
     bags: Bags  # one for each option
@@ -93,9 +93,9 @@ class BagAnswers(AnswerHead):
     def scores(self, context: Tensor, bags: Bags) -> Tensor:
         "`[restarts, questions, bags]`."
         [encoder] = self.tied
-        table = encoder.words if encoder else self.answers
+        table: Tensor | None = encoder.words if encoder else self.answers
         assert table is not None
-        if len(self.rows) > SPARSE * len(bags.rows):
+        if mostly_unused(len(self.rows), len(bags.rows)):
             used, bags = bags.compact
             table = take_rows(table, used, self.sparse)
         table = table[..., -context.shape[-1] :]

@@ -133,12 +133,12 @@ def annealing(settings: Settings, strength: float, step: int, steps: int) -> Ste
     costs = {"blur": BLUR, "sparsity": strength * settings.sparsity}
     return Step(settings.rate * (1 - step / steps), 0.0, augmentation, costs)
 
-# %% ../../nbs/api/slots/recipe.ipynb #0237d9c1
+# %% ../../nbs/api/slots/recipe.ipynb #ee2b67aa
 STORIES = Settings(
     "slots", 4, 32, optimiser="muon", decay=0.5, batch_size=64, restarts=4, early_stop=True, clutter=2, sparsity=0.03
 )
 DIALOGS = replace(STORIES, hops=5, width=48, decay=0.03, restarts=2, clutter=0, sparsity=0.0)
-CONVERSATIONS = replace(DIALOGS, decay=0.15, restarts=1, hiding=False, early_stop=False)
+CONVERSATIONS = replace(DIALOGS, decay=0.1, restarts=1, hiding=False, early_stop=False)
 MIXTURES = replace(STORIES, hops=5, width=64, decay=0.1, restarts=2)
 LARGE_SET = 1500  # examples; with fewer, it is data that is lacking, and a second try does not help
 
@@ -159,7 +159,7 @@ def slot_attempts(data: Profile, changes: Mapping[str, Any]) -> list[Settings]:
     effort_given = changes.keys() & {"epochs", "restarts"}
     return attempts if data.examples >= LARGE_SET and not effort_given else attempts[:1]
 
-# %% ../../nbs/api/slots/recipe.ipynb #af9405e1
+# %% ../../nbs/api/slots/recipe.ipynb #61d211cf
 LONGEST = 2000  # facts in a training story
 
 
@@ -168,9 +168,8 @@ def slot_plan(spec: Spec, epoch_steps: int, valid_count: int) -> Plan:
     settings = spec.settings
     steps = settings.epochs * epoch_steps
     last = steps // 4
-    fit = Phase(
-        "fitting", steps - last, partial(fitting, settings), focus=spec.dialog or settings.width > STORIES.width
-    )
+    focus = settings.early_stop and (spec.dialog or settings.width > STORIES.width)
+    fit = Phase("fitting", steps - last, partial(fitting, settings), focus=focus)
     plan = Plan(
         fit,
         check_every=max(25, valid_count // 16),  # so that checks take about a tenth of the time
@@ -180,7 +179,7 @@ def slot_plan(spec: Spec, epoch_steps: int, valid_count: int) -> Plan:
         masking_share=0.003 * settings.hiding,
         annealing=[Phase("annealing", last, partial(annealing, settings, strength)) for strength in STRENGTHS if last],
         tolerance=min(TOLERANCES[0], max(TOLERANCES[1], 1.1 / valid_count)) if settings.sparsity else 0,
-        by_story=spec.dialog,
+        by_story=spec.dialog and settings.early_stop,
         longest=LONGEST,
     )
     if not settings.early_stop:
