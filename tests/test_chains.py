@@ -201,7 +201,7 @@ def test_a_network_that_is_stuck_gets_a_restart():
 
 
 def test_questions_nested_more_deeply_than_any_example():
-    model = train(make_family(n=400), epochs=3, progress=False)
+    model = train(make_family(n=600), epochs=3, progress=False)
     report = model.evaluate(make_family(n=1, depths=(4,)).test[:100])
     assert report.accuracy > 0.7 and len(report.mistakes) - report.abstentions <= 2
 

@@ -146,10 +146,11 @@ def test_nothing_that_stood_in_one_story_leaves_with_a_model(preset, tmp_path):
     model = train([*DATA.train, *told], DATA.valid, preset=preset, epochs=6, restarts=1, progress=False)
     model.save(tmp_path / "model")
     page = Inspector(model).save_html(tmp_path / "page.html")
-    for content in ((tmp_path / "model").read_bytes(), pickle.dumps(model), page.read_bytes()):
+    pickled = pickle.dumps(model)
+    for content in ((tmp_path / "model").read_bytes(), pickled, page.read_bytes()):
         assert b"garden" in content
         assert not any(word in content.lower() for word in (b"41112222", b"zebulon", b"quux", b"vault"))
-    assert not any(fact.encode() in pickle.dumps(model) for example in DATA.train for fact in example.facts)
+    assert not any(fact.encode() in pickled for example in DATA.train for fact in example.facts)
     assert model.sample.facts not in {example.facts for example in DATA.train}
 
 

@@ -14,7 +14,9 @@ NOTEBOOKS = sorted(path for path in ROOT.glob("nbs/**/*.ipynb") if ELSEWHERE.isd
 # Starting a kernel and importing torch takes longer than most notebooks do. A fork of one such process does not.
 if sys.platform == "linux":
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["execnb.shell", "matplotlib.pyplot", "memnet_nb.training.train", "pytest"])
+    processes.set_forkserver_preload(
+        ["execnb.shell", "matplotlib.pyplot", "memnet_nb.training.train", "pandas", "pytest", "torch._dynamo"]
+    )
 else:
     processes = multiprocessing.get_context("spawn")
 

@@ -101,7 +101,7 @@ def test_labels_teach_the_hops_what_to_read(preset, epochs):
 
 @pytest.mark.parametrize("preset", ["slots", "paper"])
 def test_training_further_takes_in_new_words_and_answers(preset, tmp_path):
-    train(DATA, preset=preset, restarts=2, progress=False).save(tmp_path / "model")
+    train(DATA, preset=preset, restarts=2, epochs=60, progress=False).save(tmp_path / "model")
     model = load(tmp_path / "model")
     before = weights(model)
     cast = make_stories("one-fact", n=500, seed=1, places=["garden", "attic", "boat house"])

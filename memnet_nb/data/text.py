@@ -29,10 +29,12 @@ def split_words(text: str) -> list[str]:
     "`[separator, word, separator, ..., word, separator]`, in the writer's spelling."
     return (_ASCII_WORDS if text.isascii() else WORDS).split(text)
 
-# %% ../../nbs/api/data/text.ipynb #4d0a7f5d
+# %% ../../nbs/api/data/text.ipynb #e0e5a998
 @lru_cache(maxsize=1 << 16)
 def fold(word: str) -> str:
     "The token of a word, or of a name of several."
+    if word.isascii() and word.isalnum():
+        return word.lower()
     folded = unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).casefold())
     return " ".join(folded.replace("’", "'").replace("−", "-").replace("\N{VARIATION SELECTOR-16}", "").split())
 
