@@ -95,6 +95,13 @@ def many_words(count: int) -> list[Example]:
     return examples
 
 
+def wide(words: int) -> list[Example]:
+    """Two thousand stories of 30 words each, drawn from so many. There are two answers."""
+    rng = random.Random(0)
+    facts = [" ".join(f"w{rng.randrange(words)}" for _ in range(10)) for _ in range(6000)]
+    return [Example(facts[i : i + 3], "Is it so?", rng.choice(["yes", "no"])) for i in range(0, 6000, 3)]
+
+
 def crowded(facts: int) -> list[Example]:
     """Long stories in which every name is distinct."""
     rng, examples = random.Random(0), []
@@ -143,6 +150,12 @@ def corners() -> Rows:
         clock(
             "one epoch of `paper`, the same",
             lambda: train(words, preset="paper", epochs=1, restarts=1, progress=False),
+            1,
+        )
+        spread_out = wide(2 * size)
+        clock(
+            "ten epochs of `paper`, over 2,000 or 20,000 words",
+            lambda: train(spread_out, preset="paper", epochs=10, progress=False),
             1,
         )
         long = crowded(size // 5)

@@ -1427,6 +1427,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'memnet_nb.data.wordings': { 'memnet_nb.data.wordings.Edges': ('api/data/wordings.html#edges', 'memnet_nb/data/wordings.py'),
                                          'memnet_nb.data.wordings.Grammar': ( 'api/data/wordings.html#grammar',
                                                                               'memnet_nb/data/wordings.py'),
+                                         'memnet_nb.data.wordings.Grammar.__getstate__': ( 'api/data/wordings.html#grammar.__getstate__',
+                                                                                           'memnet_nb/data/wordings.py'),
                                          'memnet_nb.data.wordings.Grammar.answers': ( 'api/data/wordings.html#grammar.answers',
                                                                                       'memnet_nb/data/wordings.py'),
                                          'memnet_nb.data.wordings.Grammar.familiar': ( 'api/data/wordings.html#grammar.familiar',

@@ -1,7 +1,10 @@
 """Names, their forms and the wordings around them are found in any script, with no word list."""
 
+import random
 import re
 import unicodedata
+from dataclasses import replace
+from itertools import permutations, starmap
 
 import pytest
 from hypothesis import given
@@ -10,6 +13,7 @@ from hypothesis import strategies as st
 from memnet_nb import Example, load_babi, make_stories, train
 from memnet_nb.data.renaming import rewrite
 from memnet_nb.data.vocabulary import build_vocabulary
+from memnet_nb.data.wordings import parse
 
 STORIES = make_stories("two-facts", n=400)
 VOCABULARY = build_vocabulary(STORIES.train)
@@ -94,3 +98,52 @@ def test_a_word_that_other_facts_leave_out_is_optional(data_folder):
     vocabulary = build_vocabulary(load_babi(2, folder=data_folder).train)  # which says "got the milk" only with "there"
     assert vocabulary.tokens("Mary got the milk.") == ("mary", "got", "the", "milk", "there")
     assert vocabulary.parse("Mary got the milk.").roles and not vocabulary.parse("Mary got milk.").roles
+
+
+WORDS = [
+    "Mary",
+    "mary",
+    "John",
+    "Zoë",
+    "zoë",
+    "Li",
+    "li",
+    "O'Neil",
+    "X",
+    "7",
+    "the",
+    "to",
+    "went",
+    "got",
+    "is",
+    "where",
+    "garden",
+    "gardenlle",
+    "shedlle",
+    "milk",
+    "up",
+    ",",
+    ".",
+    "-",
+    "花",
+]
+GRAMMARS = [VOCABULARY.grammar, build_vocabulary(rewrite(STORIES.train, with_cases)).grammar]
+
+
+@given(
+    st.sampled_from(GRAMMARS),
+    st.sampled_from(["{} went to the {}.", "{} went {}lle", "{} picked up the {}", "Where is {} {}?"]),
+    st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join), min_size=2, max_size=8),
+)
+def test_remembered_matches_change_no_parse(grammar, wording, names):
+    for text in starmap(wording.format, permutations(names, 2)):
+        assert parse(grammar, text) == parse(replace(grammar), text)
+
+
+def test_names_that_users_often_misspell_are_still_copied():
+    rng, chats = random.Random(0), []
+    for i in range(200):
+        tea, size = rng.choice(["assam", "sencha", "rooibos", "oolong"]), rng.choice(["small", "large"])
+        typed = tea[:-1] if i % 4 == 0 else tea
+        chats.append(Example([f"a pot of {typed} please", "what size"], size, f"one {size} {tea} coming up"))
+    assert build_vocabulary(chats).copied == {"assam", "sencha", "rooibos", "oolong", "small", "large"}

@@ -79,7 +79,7 @@ def automaton(wordings: Iterable[Wording], recombine: bool) -> dict[State, Edges
         states[state].roles |= wording.roles
     return dict(states)
 
-# %% ../../nbs/api/data/wordings.ipynb #45d0158c
+# %% ../../nbs/api/data/wordings.ipynb #fe031943
 @dataclass
 class Grammar:
     "Wordings, and the names for their gaps."
@@ -88,6 +88,9 @@ class Grammar:
     wordings: list[Wording] = field(default_factory=list)  # the commonest first
     recombine: bool = False
     never: set[str] = field(default_factory=set)  # pairs of words whose facts do not follow each other
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"matched": {}}  # a copy holds nothing that was parsed
 
     @cached_property
     def plain(self) -> set[str]:
@@ -209,7 +212,7 @@ def matches(grammar: Grammar, states: dict[State, Edges], scan: Scan, wild: int 
                 reach(after, match, cost, piece, instead)
     return sorted((match for match in reached[len(scan.words)].values() if match.roles), key=lambda match: match.cost)
 
-# %% ../../nbs/api/data/wordings.ipynb #fa54e788
+# %% ../../nbs/api/data/wordings.ipynb #6c434e11
 def match_known(grammar: Grammar, scan: Scan, answer: bool) -> Match:
     "The cheapest match. Without one, the sentence is cut by its known names, and has no roles."
     pieces = tuple(grammar.lexicon.pieces(scan))
@@ -218,7 +221,7 @@ def match_known(grammar: Grammar, scan: Scan, answer: bool) -> Match:
         return Match(0, pieces, grammar.matched[key].roles)
     found = matches(grammar, grammar.answers if answer else grammar.sentences, scan) if scan.words else []
     if found and found[0].pieces == pieces:
-        grammar.matched[key] = found[0]
+        grammar.matched[key] = Match(0, (), found[0].roles)
     return found[0] if found else Match(0, pieces)
 
 # %% ../../nbs/api/data/wordings.ipynb #32b252e7

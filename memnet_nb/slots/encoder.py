@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['STORIES_FOR_A_WORD', 'STORIES_FOR_A_NAME', 'SMALL_DATA_SHARE', 'PLACES', 'FAINT', 'LONG_STORY', 'LISTING',
-           'MANY_UNKNOWN', 'meanings', 'slot_prior', 'total', 'choose', 'SlotReader', 'vectors', 'Story', 'first_state',
-           'stored', 'SlotEncoder', 'long_inputs']
+           'MANY_UNKNOWN', 'MOST_PADDING', 'meanings', 'slot_prior', 'total', 'choose', 'SlotReader', 'vectors',
+           'Story', 'first_state', 'stored', 'SlotEncoder', 'long_inputs']
 
 # %% ../../nbs/api/slots/encoder.ipynb #5ca6ab6e
 from collections.abc import Hashable, Iterator
@@ -146,7 +146,7 @@ def first_state(spec: Spec, question: Tensor, story: Story) -> SlotState:
         held = torch.cat([torch.stack(said, 2).clamp(max=1), held], 2)
     return SlotState(context, held)
 
-# %% ../../nbs/api/slots/encoder.ipynb #7f566405
+# %% ../../nbs/api/slots/encoder.ipynb #18c11375
 LONG_STORY = 1000  # facts; putting more into a batch would cost more than it saves
 LISTING = 600  # an entry in a list costs about as much as this many in a matrix product
 
@@ -169,6 +169,7 @@ def stored(batch: Batch, encoded: Encoded) -> tuple[Facts, Tensor]:
 
 
 MANY_UNKNOWN = 100  # words; with so many, it pays to look for sentences that differ in nothing else
+MOST_PADDING = 20  # times the words; to be compared, the sentences are padded to the longest
 
 
 class SlotEncoder(SlotReader):
@@ -177,7 +178,8 @@ class SlotEncoder(SlotReader):
     identities = True
 
     def encode(self, words: Words) -> Encoded:
-        if np.count_nonzero(words.meaning == UNKNOWN) < MANY_UNKNOWN:
+        ragged = len(words.lengths) * words.lengths.max(initial=0) > MOST_PADDING * len(words.meaning)
+        if ragged or np.count_nonzero(words.meaning == UNKNOWN) < MANY_UNKNOWN:
             return super().encode(words)
         distinct, *places = words.distinct()
         return Encoded(*(part.index_select(0, beside(part, at)) for part, at in zip(super().encode(distinct), places)))
