@@ -109,17 +109,17 @@ def finished(scores: Sequence[float], patience: int) -> bool:
         return True
     return len(scores) > patience and min(scores[-patience:]) > GAIN * min(scores[:-patience])
 
-# %% ../../nbs/api/slots/recipe.ipynb #da4f741a
+# %% ../../nbs/api/slots/recipe.ipynb #79398171
 GOOD_ENOUGH = 0.008
 LOW = 0.02
 FAR = 0.2
 AGREE = 1.5  # the most that the second best score may be, as a multiple of the best
 
 
-def enough(scores: Sequence[float], ran_out: bool, dialog: bool = False) -> bool:
+def enough(scores: Sequence[float], ran_out: bool, long: bool = False) -> bool:
     "Whether to stop restarting, given each restart's best score and whether the last used all its steps."
     best, second = sorted([*scores, math.inf])[:2]
-    return best < GOOD_ENOUGH or second < min(LOW, AGREE * best) or (dialog and (ran_out or best > FAR))
+    return best < GOOD_ENOUGH or second < min(LOW, AGREE * best) or (long and (ran_out or best > FAR))
 
 # %% ../../nbs/api/slots/recipe.ipynb #d07fc13f
 DROPOUT = 0.01  # rare enough to leave most stories readable
@@ -159,7 +159,7 @@ def slot_attempts(data: Profile, changes: Mapping[str, Any]) -> list[Settings]:
     effort_given = changes.keys() & {"epochs", "restarts"}
     return attempts if data.examples >= LARGE_SET and not effort_given else attempts[:1]
 
-# %% ../../nbs/api/slots/recipe.ipynb #61d211cf
+# %% ../../nbs/api/slots/recipe.ipynb #7f241564
 LONGEST = 2000  # facts in a training story
 
 
@@ -184,8 +184,8 @@ def slot_plan(spec: Spec, epoch_steps: int, valid_count: int) -> Plan:
     )
     if not settings.early_stop:
         return plan
-    done = partial(finished, patience=12 if spec.dialog else 6)
-    return replace(plan, fit=replace(fit, done=done), enough=partial(enough, dialog=spec.dialog))
+    done = partial(finished, patience=12 if focus else 6)
+    return replace(plan, fit=replace(fit, done=done), enough=partial(enough, long=focus))
 
 # %% ../../nbs/api/slots/recipe.ipynb #f40fd232
 class SlotRecipe(Recipe):
