@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['PIECES', 'PAIRS', 'AGREEING', 'AGREEING_ACROSS', 'POWERS', 'pieces', 'rarity', 'Terms']
 
-# %% ../../nbs/api/text/terms.ipynb #69eb96b6
+# %% ../../nbs/api/text/terms.ipynb #97f6ad1a
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, repeat
+from itertools import count, repeat
 
 import numpy as np
 from scipy import sparse
@@ -41,7 +42,7 @@ def rarity(terms: Iterable[str], held: sparse.csr_array, labels: np.ndarray | No
     further = (np.bincount(labels) - 2).clip(min=0).sum() / max(1, len(labels))
     return ((agreeing + imagined) / (holding * (holding - 1) + PAIRS)) ** np.interp(further, (0, 1), POWERS)
 
-# %% ../../nbs/api/text/terms.ipynb #ba5d947e
+# %% ../../nbs/api/text/terms.ipynb #6f735614
 class Terms:
     "The terms of some facts, and their rarity."
 
@@ -52,21 +53,26 @@ class Terms:
         labels: np.ndarray | None = None,
     ) -> None:
         self.terms_of = terms_of
-        each = [list(terms_of(fact)) for fact in facts]
-        self.numbers = {term: number for number, term in enumerate(dict.fromkeys(chain.from_iterable(each)))}
-        counts = self._count(each)
+        numbers: dict[str, int] = defaultdict(count().__next__)  # a term gets the next number when it is first met
+        self.numbers = numbers
+        counts = self._count(map(numbers.__getitem__, terms_of(fact)) for fact in facts)
+        self.numbers = dict(numbers)
         self.rarity = rarity([*self.numbers, ""], counts.sign(), labels).astype(np.float32)  # the last is for new terms
         self.facts = self._weigh(counts)
 
     def __call__(self, texts: Sequence[str]) -> sparse.csr_array:
         "`[texts, terms]`: their vectors."
-        return self._weigh(self._count([list(self.terms_of(text)) for text in texts]))
+        new = repeat(len(self.numbers))
+        return self._weigh(self._count(map(self.numbers.get, self.terms_of(text), new) for text in texts))
 
-    def _count(self, each: list[list[str]]) -> sparse.csr_array:
-        new = len(self.numbers)
-        columns = np.fromiter(map(self.numbers.get, chain.from_iterable(each), repeat(new)), np.int32)
-        starts = np.cumsum([0, *map(len, each)])
-        counts = sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(each), new + 1))
+    def _count(self, texts: Iterable[Iterable[int]]) -> sparse.csr_array:
+        columns: list[int] = []
+        starts = [0]
+        for numbers in texts:
+            columns += numbers
+            starts.append(len(columns))
+        entries = np.ones(len(columns), np.float32), np.array(columns, np.int32), np.array(starts)
+        counts = sparse.csr_array(entries, (len(starts) - 1, len(self.numbers) + 1))
         counts.sum_duplicates()
         return counts
 
