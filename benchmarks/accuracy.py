@@ -92,7 +92,7 @@ def classic_1k() -> Rows:
 
 
 def joint() -> Rows:
-    return run("babi:all", measure=by_task)
+    return run("babi:all", seeds=[0, 1, 2], measure=by_task)
 
 
 def slots_10k() -> Rows:
