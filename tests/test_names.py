@@ -145,5 +145,7 @@ def test_names_that_users_often_misspell_are_still_copied():
     for i in range(200):
         tea, size = rng.choice(["assam", "sencha", "rooibos", "oolong"]), rng.choice(["small", "large"])
         typed = tea[:-1] if i % 4 == 0 else tea
-        chats.append(Example([f"a pot of {typed} please", "what size"], size, f"one {size} {tea} coming up"))
+        turns = [f"a pot of {typed} please", "what size"]
+        chats.append(Example(turns, size, f"one {size} {tea} coming up", speakers=["user", "bot"]))
     assert build_vocabulary(chats).copied == {"assam", "sencha", "rooibos", "oolong", "small", "large"}
+    assert build_vocabulary([replace(chat, speakers=()) for chat in chats]).copied == {"small", "large"}

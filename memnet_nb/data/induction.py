@@ -61,7 +61,7 @@ def spread(lines: Iterable[dict[str, int]], items: Callable[[str, int], Iterable
     "In how many sets of lines each item stands."
     return Counter(item for some in lines for item in {item for line in some.items() for item in items(*line)})
 
-# %% ../../nbs/api/data/induction.ipynb #3c38df9a
+# %% ../../nbs/api/data/induction.ipynb #4c6c59d7
 def find_names(
     examples: Sequence[Example], stories: Sequence[Story], words: Callable[[str], Tokens], known: set[Tokens]
 ) -> tuple[set[Tokens], set[Tokens]]:
@@ -70,7 +70,7 @@ def find_names(
     asked = {words(text) for story in stories for text, roles in story.lines.items() if roles & (QUESTION | ANSWER)}
     in_questions, in_answers, copied = copied_names(examples, words)
     names = completed(in_questions | in_answers | known, asked, everything, copied)
-    loose = loose_names(examples, words, names)
+    loose = loose_names(examples, words, names) if any(example.speakers for example in examples) else set()
     names |= loose
     cut = cutter(names)
     asking = {piece[0] for example in examples for piece in cut(words(example.question)) if piece not in names}
